@@ -28,3 +28,7 @@ def unknown(what: str, name: str, known: Iterable[str]) -> InputError:
     close = get_close_matches(name, names, n=1)
     hint = f"Did you mean {close[0]!r}?" if close else f"Choose from: {', '.join(names)}."
     return InputError(f"Unknown {what} {name!r}. {hint}")
+
+
+def describe(error: Exception) -> str:
+    return str(error) or type(error).__name__

@@ -40,8 +40,10 @@ class Instant:
     def at(self, node, upcoming):
         return nullcontext(self)
 
-    def keep(self, nodes):
+    def keep(self, *hint):
         pass
+
+    expect = begin = narrow = keep
 
     async def step(self, actions):
         return SCREEN

@@ -40,7 +40,7 @@ class Grader:
         """A verdict on each chunk. The model sees them in the order given, as A, B, C and so on."""
         candidates = {label: path.then(chunk) for label, chunk in zip(ascii_uppercase, chunks, strict=False)}
         frame = self._prompter.frame(path.observation)
-        prompt = self._prompter.prompt(call.task, frame, path=path, candidates=candidates)
+        prompt = await self._prompter.prompt(call.task, frame, path=path, candidates=candidates)
         verdicts = await self._model.ask(
             call, prompt, JudgeReply, partial(read_verdicts, labels=[*candidates])
         )

@@ -45,7 +45,7 @@ class SelfConsistencyJudge:
         return Verdict(score=fmean(votes), reason=f"Votes: {tally}.")
 
     async def _vote(self, call: Call, path: Path, chunk: Sequence[Step]) -> float | None:
-        prompt = self._prompter.prompt(
+        prompt = await self._prompter.prompt(
             call.task, self._prompter.frame(path.observation), path=path.then(chunk)
         )
         return await self._model.ask(call, prompt, Vote, lambda text: VALUES[read_json(text, Vote).status])

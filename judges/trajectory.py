@@ -76,13 +76,15 @@ class TrajectoryJudge:
             return changes
 
         part = Path(start=before.observation, steps=tuple(steps))
-        prompt = self._captioner.prompt(call.task, self._captioner.frame(part.start), path=part)
+        prompt = await self._captioner.prompt(call.task, self._captioner.frame(part.start), path=part)
         return await self._model.ask(call, prompt, Captions, read) or ["(not described)"] * len(steps)
 
     async def _compare(self, call: Call, path: Path, stories: Sequence[Story]) -> list[Verdict]:
         labelled = dict(zip(ascii_uppercase, stories, strict=False))
         candidates = {label: path.then(story.steps) for label, story in labelled.items()}
         frame = self._comparer.frame(path.observation)
-        prompt = self._comparer.prompt(call.task, frame, path=path, stories=labelled, candidates=candidates)
+        prompt = await self._comparer.prompt(
+            call.task, frame, path=path, stories=labelled, candidates=candidates
+        )
         verdicts = await self._model.ask(call, prompt, JudgeReply, partial(read_verdicts, labels=[*labelled]))
         return verdicts or [UNSCORED] * len(stories)

@@ -26,7 +26,7 @@ class TreeReflector:
         self._prompter = Prompter("reflection", "reply.j2", "request.j2", resources.settings, instructions)
 
     async def reflect(self, call: Call, tree: Tree, node: Node) -> Reflection | None:
-        prompt = self._prompter.prompt(
+        prompt = await self._prompter.prompt(
             call.task,
             self._prompter.frame(node.observation),
             node=node,

@@ -1,15 +1,17 @@
 """What a run, a replay or a dry run prints at its end."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NoReturn, get_args
 
 import typer
 from rich.text import Text
 
 from alpha.cli.output import outcome, say, stdout, table
+from alpha.envs.sim.settings import SIM
 from alpha.runs.forecast import Forecast
 from alpha.runs.summary import Summary, TaskResult, dollars, total_cost
 from alpha.search.calls import Role
+from alpha.search.stopwatch import Activity
 
 INTERRUPTED = 130
 
@@ -61,6 +63,7 @@ def _print_summary(summary: Summary) -> None:
         "Nodes that could not be restored": sum(task.lost for task in tasks),
     }
     lines += [f"{what}: {count}." for what, count in cautions.items() if count]
+    lines += [f"{task.id} went on without a {setback}" for task in tasks for setback in task.setbacks[:1]]
     lines += [f"{task.id}: {task.error}" for task in tasks if task.error]
     if summary.cost_usd is None:
         lines.append(
@@ -90,10 +93,25 @@ def _protocol(summary: Summary) -> Iterable[str]:
     setting = [*summary.environment.values(), *(f"{role} {model}" for role, model in summary.models.items())]
     yield f"This is {summary.protocol} ({', '.join(setting)})."
     yield f"Steps beyond the chosen paths: {summary.extra_steps:,}. Extra resets: {summary.extra_resets:,}."
+    if summary.protocol == "search with resets" and summary.environment["name"] != SIM:
+        forks = sum(task.forks for task in summary.tasks)
+        yield f"Going back: by {summary.restore}." + f" Checkpoints loaded: {forks:,}." * bool(forks)
+    yield from _time(summary.tasks)
     if summary.distinct_children is not None:
         yield f"Distinct children per expansion: {summary.distinct_children:.1f}."
     if ids := [task.id for task in summary.tasks if not task.branching]:
         yield f"Run without branching, as their state is outside the VM: {', '.join(ids)}."
+
+
+def _time(tasks: Sequence[TaskResult]) -> Iterable[str]:
+    seconds = {name: sum(task.time.get(name, 0) for task in tasks) for name in get_args(Activity)}
+    total = sum(task.seconds for task in tasks)
+    seconds["other"] = total - sum(seconds.values())
+    largest_first = sorted(seconds.items(), key=lambda pair: -pair[1])
+    if shares := [
+        f"{name} {spent / total:.0%}" for name, spent in largest_first if spent > max(total / 200, 0.1)
+    ]:
+        yield f"Time: {total:,.0f} s ({', '.join(shares)})."
 
 
 def _rates(summary: Summary) -> Iterable[tuple[str, ...]]:

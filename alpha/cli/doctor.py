@@ -20,11 +20,11 @@ from alpha.runs.config import Config
 from alpha.runs.tasks import gather_tasks
 
 
-@with_settings([*ENVIRONMENT, "model", "base_url", "embeddings"])
+@with_settings([*ENVIRONMENT, "restore", "model", "base_url", "embeddings"])
 def doctor(config: ConfigFile = None, as_json: Json = False, **flags: Any) -> None:
     """Check that a search can run here, and say what to do if not. It starts a desktop but no model."""
     settings = configure(config, flags)
-    checks = {"desktop": _desktop, "embeddings": _embeddings, "models": _models}
+    checks = {"desktop": _desktop, "restore": _restore, "embeddings": _embeddings, "models": _models}
     findings = {name: asyncio.run(_attempt(check, settings)) for name, check in checks.items()}
     if as_json:
         entries = [{"name": name, "ok": ok, "detail": detail} for name, (ok, detail) in findings.items()]
@@ -63,6 +63,10 @@ async def _desktop(config: Config) -> str:
     if match == "diverged":
         raise RuntimeError("two resets gave different screens, so a search could not go back")
     return f"{config.env} starts, shows {len(observation.elements)} widgets, and a reset is {match}"
+
+
+async def _restore(config: Config) -> str:
+    return f"by {plugins.build_backend(config).check().way_back}"
 
 
 async def _embeddings(config: Config) -> str:

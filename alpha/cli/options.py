@@ -40,7 +40,10 @@ _PANELS = {
 # A table of prices does not fit in a flag.
 ALL_SETTINGS = [name for name in Config.model_fields if name != "prices"]
 SELECTION = ["test_all_meta_path", "domain", "id"]
-ENVIRONMENT = [name for name in EnvironmentSettings.model_fields if name not in ("envs", "result_dir")]
+_GOING_BACK = ("restore", "checkpoint_gb", "look_ahead")
+ENVIRONMENT = [
+    name for name in EnvironmentSettings.model_fields if name not in ("envs", "result_dir", *_GOING_BACK)
+]
 
 
 def with_settings(names: Iterable[str]) -> Callable[[Command], Command]:

@@ -1,7 +1,7 @@
 """What a kind of environment provides. This is the side that knows the answers, and no search is given it."""
 
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Literal, Protocol
 
 from pydantic import Field, JsonValue
 
@@ -33,11 +33,35 @@ class Platform(Record):
     """Versions and the like, which the summary records."""
     context: str = ""
     """Every task's `context`."""
+    restore: Literal["fork", "snapshot", "replay"] = "replay"
+    """Its quickest way back. But for a replay, its environments must be `Forkable`."""
+    no_fork: str = ""
+    """Why that is not a fork, if one was expected."""
+
+    @property
+    def way_back(self) -> str:
+        return f"{self.restore}, since {self.no_fork}" if self.no_fork else self.restore
 
 
 class ScoredEnvironment(Environment, Protocol):
     async def evaluate(self, ending: Done | Fail | None) -> float:
         """The task's true score, from 0 to 1. This may change the desktop, which is not used again."""
+
+
+class Checkpoint(Protocol):
+    @property
+    def size(self) -> int:
+        """The bytes that it takes on this machine's disk."""
+
+    async def discard(self) -> None: ...
+
+
+class Forkable(Protocol):
+    async def checkpoint(self) -> Checkpoint:
+        """Save the whole state, running programs included, and carry on."""
+
+    async def restore(self, checkpoint: Any) -> None:
+        """Go to a saved state, starting the desktop if need be."""
 
 
 class Backend(Protocol):

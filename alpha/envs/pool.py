@@ -1,166 +1,198 @@
-"""Getting back to a node: reuse an environment that stands on the way there, or reset and replay."""
+"""Getting back to a node: from an environment on the way there, from a checkpoint, or from a reset."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
 from alpha.actions import Action
-from alpha.envs.backend import ScoredEnvironment
-from alpha.search.events import Restored
+from alpha.envs.fleet import Fleet
+from alpha.envs.planner import Planner
+from alpha.envs.slot import Inputs, Origin, Slot
+from alpha.search.events import Prepared, Restored, Travel
 from alpha.search.node import Node
 from alpha.search.protocols import Lease, Unreachable
 from alpha.search.records import Observation
-
-RESTORE_ATTEMPTS = 2
-
-Trail = list[tuple[Action, ...]]
-"""The inputs of each step since a reset."""
+from alpha.search.stopwatch import Stopwatch
 
 
-@dataclass(eq=False)
-class _Slot:
-    environment: ScoredEnvironment
-    trail: Trail | None = None
-    """None when the state is unknown, so that only a reset makes the environment useful."""
-    original: bool = False
-    """Whether its present state is the one that was recorded, and not a replay of it."""
-
-    def leads_to(self, goal: Trail) -> bool:
-        return self.trail is not None and self.trail == goal[: len(self.trail)]
-
-    async def reset(self) -> None:
-        self.trail, self.original = None, False
-        await self.environment.reset()
-        self.trail = []
-
-    async def act(self, actions: Sequence[Action], seen: Observation | None = None) -> None:
-        trail, self.trail, self.original = self.trail, None, False
-        await self.environment.act(actions, seen)
-        self.trail = None if trail is None else [*trail, tuple(actions)]
-
-    async def record(self) -> Observation:
-        self.original = True
-        return await self.environment.observe()
-
-
-@dataclass(frozen=True)
+@dataclass
 class _Lease:
     """All that a search can do with an environment. In particular it cannot evaluate."""
 
-    _slot: _Slot
+    _slot: Slot
+    _stopwatch: Stopwatch
+    _taken: Observation | None
+    """What came of the first step, if that was taken early."""
 
     async def step(self, actions: Sequence[Action]) -> Observation:
-        await self._slot.act(actions)
-        return await self._slot.record()
+        with self._stopwatch.during("acting"):
+            observation, self._taken = self._taken or await self._slot.step(actions), None
+        self._slot.mark_original()
+        return observation
 
 
-class ReplayPool:
-    """Up to `size` environments for one task, started when first needed and closed on exit.
+@dataclass
+class _EarlyStep:
+    inputs: Inputs
+    outcome: Observation | None = None
+
+
+class Pool:
+    """Lends a fleet's environments to one search, and closes them on exit.
 
     Without `branching` the search only ever goes on from where it is, and a drift is no cause for a reset.
+    Without a `planner`, no environment moves before it is asked for.
     """
 
     def __init__(
         self,
-        create: Callable[[], ScoredEnvironment],
-        size: int,
-        emit: Callable[[Restored], None],
+        fleet: Fleet,
+        emit: Callable[[Restored | Prepared], None],
         *,
+        planner: Planner | None = None,
+        stopwatch: Stopwatch | None = None,
         branching: bool = True,
     ) -> None:
-        self._branching = branching
-        self._create = create
-        self._size = size
+        self._fleet = fleet
         self._emit = emit
-        self._slots: list[_Slot] = []
-        self._idle: list[_Slot] = []
-        self._kept: list[Trail] = []
+        self._planner = planner
+        self._stopwatch = stopwatch or Stopwatch()
+        self._branching = branching
+        self._expanding: Node | None = None
+        self._early: dict[Slot, _EarlyStep] = {}
         self._returned = asyncio.Event()
 
-    async def __aenter__(self) -> "ReplayPool":
+    async def __aenter__(self) -> "Pool":
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        closing = (slot.environment.close() for slot in self._slots)
-        for outcome in await asyncio.gather(*closing, return_exceptions=True):
-            if outcome:
-                raise outcome
+        self._expanding, slots = None, self._fleet.slots
+        jobs = [slot.job.task for slot in slots if slot.job and slot.job.task.cancel()]
+        try:
+            await asyncio.gather(*jobs, return_exceptions=True)
+            closing = (slot.environment.close() for slot in slots if slot.used)
+            for outcome in await asyncio.gather(*closing, return_exceptions=True):
+                if outcome:
+                    raise outcome
+        finally:
+            if self._fleet.checkpoints:
+                await self._fleet.checkpoints.clear()
 
     async def start(self) -> Observation:
         """The task's first state."""
-        async with self._borrow([]) as slot:
+        slot = self._fleet.slots[0]
+        with self._stopwatch.during("starting"):
             await slot.reset()
-            return await slot.record()
+            observation = await slot.environment.observe()
+        slot.mark_original()
+        self._fleet.save(slot, self._plan)
+        return observation
+
+    def expect(self, node: Node, width: int) -> None:
+        self._expanding = node
+        if self._fleet.checkpoints:
+            self._fleet.checkpoints.expect(node)
+        if self._planner:
+            self._planner.expect(node, width)
+        self._plan()
+
+    def begin(self, inputs: Inputs) -> None:
+        node = self._expanding
+        if not (node and self._planner):
+            return
+        # The original is left alone, since a later proposal may want to hand it in.
+        copies = (slot for slot in self._unreserved() if slot.trail == node.trail and not slot.original)
+        if slot := next((slot for slot in copies if not slot.job), None):
+            self._early[slot] = early = _EarlyStep(inputs)
+            work = self._step_early(slot, node, early)
+            slot.start(work, [*node.trail, inputs], self._fleet.costs["step"], self._plan)
+
+    def narrow(self, steps: Sequence[Inputs]) -> None:
+        for slot in [slot for slot, early in self._early.items() if early.inputs not in steps]:
+            del self._early[slot]
+            self._emit(Prepared(replayed_steps=1))
+        if self._planner:
+            self._planner.branch()
+
+    def keep(self, nodes: Sequence[Node]) -> None:
+        self._fleet.kept = [node.trail for node in nodes][: len(self._fleet.slots) - 1]
 
     @asynccontextmanager
     async def at(self, node: Node, upcoming: Sequence[Action] = ()) -> AsyncIterator[Lease]:
         """An environment in the node's state. Raises `Unreachable` rather than lend one that is not."""
-        async with self._restored(node, upcoming, trust_original=not self._branching) as slot:
-            yield _Lease(slot)
-
-    def keep(self, nodes: Sequence[Node]) -> None:
-        """Lend no environment that stands at one of these nodes, as long as another is left to work with."""
-        self._kept = [node.trail for node in nodes][: self._size - 1]
+        ahead = next((slot for slot, early in self._early.items() if early.inputs == upcoming), None)
+        early = self._early.pop(ahead) if ahead else None
+        async with self._borrowed(node, ahead) as slot:
+            if not (taken := early.outcome if early else None):
+                await self._restore(slot, node, upcoming, trust_original=not self._branching)
+            yield _Lease(slot, self._stopwatch, taken)
 
     async def evaluate(self, node: Node) -> float:
         """The true score of the path to `node`. Raises `Unreachable`."""
-        self.keep([])
+        self._expanding, self._fleet.kept = None, []
         # Whatever has happened since on the desktop that took the path is part of the path's outcome.
-        async with self._restored(node, (), trust_original=True) as slot:
-            slot.trail = None
-            return await slot.environment.evaluate(node.ending)
+        originals = (slot for slot in self._fleet.free() if slot.original and slot.trail == node.trail)
+        async with self._borrowed(node, next(originals, None)) as slot:
+            await self._restore(slot, node, (), trust_original=True)
+            slot.spoil()
+            with self._stopwatch.during("scoring"):
+                return await slot.environment.evaluate(node.ending)
+
+    def _plan(self) -> None:
+        if (node := self._expanding) is None:
+            return
+        for slot in self._fleet.slots:
+            if not (slot.lent or slot.job or slot in self._early) and self._fleet.worth_saving(slot, node):
+                self._fleet.save(slot, self._plan)
+        if self._planner:
+            self._planner.plan(self._unreserved(), len(self._early), self._plan)
+
+    def _unreserved(self) -> list[Slot]:
+        return [slot for slot in self._fleet.free() if slot not in self._early]
 
     @asynccontextmanager
-    async def _restored(
-        self, node: Node, upcoming: Sequence[Action], *, trust_original: bool
-    ) -> AsyncIterator[_Slot]:
-        goal = node.trail
-        async with self._borrow(goal) as slot:
-            trusted = trust_original and slot.original and slot.trail == goal
-            for _ in range(RESTORE_ATTEMPTS):
-                if trusted or await self._restore(slot, node, upcoming):
-                    yield slot
-                    return
-        raise Unreachable(f"node {node.id} came out differently in {RESTORE_ATTEMPTS} attempts to restore it")
-
-    async def _restore(self, slot: _Slot, node: Node, upcoming: Sequence[Action]) -> bool:
-        if reset := not slot.leads_to(node.trail):
-            await slot.reset()
-        steps = zip(node.path.steps, node.path.observations, strict=False)
-        states = [before for step, before in steps if step.proposal.inputs]
-        remaining = list(zip(node.trail, states, strict=True))[len(slot.trail or ()) :]
-        for actions, seen in remaining:
-            await slot.act(actions, seen)
-        match = await slot.environment.compare(node.observation, upcoming)
-        self._emit(Restored(node=node.id, reset=reset, replayed_steps=len(remaining), match=match))
-        if match == "diverged":
-            slot.trail = None
-        return match != "diverged"
-
-    @asynccontextmanager
-    async def _borrow(self, goal: Trail) -> AsyncIterator[_Slot]:
-        while not (slot := self._cheapest(goal)):
-            self._returned.clear()
-            await self._returned.wait()
-        self._idle.remove(slot)
+    async def _borrowed(self, node: Node, slot: Slot | None) -> AsyncIterator[Slot]:
+        with self._stopwatch.during("restoring"):
+            while not (slot := slot or self._fleet.quickest(self._unreserved(), node.trail)):
+                self._returned.clear()
+                await self._returned.wait()
+        slot.lent = True
         try:
+            with self._stopwatch.during("restoring"):
+                await slot.rest()
             yield slot
         finally:
-            self._idle.append(slot)
+            self._fleet.take_back(slot)
             self._returned.set()
+            # Those who wait for an environment come before any guess.
+            asyncio.get_running_loop().call_soon(self._plan)
 
-    def _cheapest(self, goal: Trail) -> _Slot | None:
-        """The free slot furthest along the way; else a spoilt one, a new one, or the longest unused."""
-        originals_first = sorted(self._idle, key=lambda slot: not slot.original)
-        kept = [next((slot for slot in originals_first if slot.trail == trail), None) for trail in self._kept]
-        free = [slot for slot in self._idle if slot not in kept]
-        if on_the_way := [slot for slot in free if slot.leads_to(goal)]:
-            return max(on_the_way, key=lambda slot: (len(slot.trail or ()), slot.original))
-        if spoilt := [slot for slot in free if slot.trail is None]:
-            return spoilt[0]
-        if len(self._slots) < self._size:
-            self._slots.append(_Slot(self._create()))
-            self._idle.append(self._slots[-1])
-            return self._slots[-1]
-        return next(iter(free), None)
+    async def _step_early(self, slot: Slot, node: Node, early: _EarlyStep) -> None:
+        # If this step is wanted, it is then taken again and its failure raised.
+        with suppress(Exception):
+            if await self._matches(slot, node, early.inputs, Travel()):
+                with self._stopwatch.during("acting"):
+                    early.outcome = await slot.step(early.inputs)
+
+    async def _restore(
+        self, slot: Slot, node: Node, upcoming: Sequence[Action], *, trust_original: bool
+    ) -> None:
+        """Each attempt takes another way, and none is given up on before a reset has been tried."""
+        if trust_original and slot.original and slot.trail == node.trail:
+            return
+        failed: list[Origin] = []
+        with self._stopwatch.during("restoring"):
+            while len(failed) < 2 or "reset" not in failed:
+                travel = await self._fleet.bring(slot, node, loading="checkpoint" not in failed)
+                if await self._matches(slot, node, upcoming, travel):
+                    return
+                failed.append(slot.origin)
+        raise Unreachable(f"node {node.id} came out differently in {len(failed)} attempts to restore it")
+
+    async def _matches(self, slot: Slot, node: Node, upcoming: Sequence[Action], travel: Travel) -> bool:
+        match = await slot.environment.compare(node.observation, upcoming)
+        self._emit(Restored(node=node.id, match=match, **vars(travel)))
+        if match == "diverged":
+            await self._fleet.distrust(slot)
+        return match != "diverged"

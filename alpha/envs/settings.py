@@ -65,6 +65,11 @@ class OSWorldSettings(Record):
 class EnvironmentSettings(OSWorldSettings):
     env: str = Field(SANDBOX, description="The kind of environment: sandbox, osworld or sim.")
     envs: int = Field(5, ge=1, le=64, description="The most environments that run at once.")
+    restore: Literal["auto", "fork", "replay"] = Field(
+        "auto", description="How to get back to a node. auto uses checkpoints where they work."
+    )
+    checkpoint_gb: float = Field(4, gt=0, description="The disk space for one task's checkpoints.")
+    look_ahead: bool = Field(True, description="Move idle environments to where they may be needed next.")
     screen_width: int = Field(1920, ge=640, le=3840, description="The desktop's width in pixels.")
     screen_height: int = Field(1080, ge=480, le=2160, description="The desktop's height in pixels.")
 

@@ -1,7 +1,9 @@
 """A screenshot, or a part of one, as it is sent to a model."""
 
+import asyncio
 import functools
 import io
+from concurrent.futures import Future, ThreadPoolExecutor
 
 from PIL import Image
 
@@ -14,9 +16,21 @@ MAX_BYTES = 500_000
 JPEG_QUALITIES = (85, 60, 30, 10)
 
 
-@functools.lru_cache(maxsize=128)
-def picture(screenshot: Screenshot, frame: Frame, region: Region | None = None) -> Picture:
+_ENCODERS = ThreadPoolExecutor(thread_name_prefix="picture")
+
+
+async def picture(screenshot: Screenshot, frame: Frame, region: Region | None = None) -> Picture:
     """The whole screen at the frame's size, or a region of it magnified."""
+    # Samples that show the same screen share one encoding, which none of them may cancel.
+    return await asyncio.shield(asyncio.wrap_future(_encoding(screenshot, frame, region)))
+
+
+@functools.lru_cache(maxsize=128)
+def _encoding(screenshot: Screenshot, frame: Frame, region: Region | None) -> Future[Picture]:
+    return _ENCODERS.submit(_encode, screenshot, frame, region)
+
+
+def _encode(screenshot: Screenshot, frame: Frame, region: Region | None) -> Picture:
     image = Image.open(io.BytesIO(screenshot.png)).convert("RGB")
     size = frame.magnified(region) if region else frame.shown
     image = image.resize(size, Image.Resampling.LANCZOS, region)

@@ -9,7 +9,7 @@ from typing import Any
 import jinja2
 
 from alpha.actions.frame import Coordinates, Frame
-from alpha.models.chat import Part, Picture, Prompt
+from alpha.models.chat import Part, Prompt
 from alpha.models.describe import (
     describe_changes,
     describe_elements,
@@ -21,6 +21,7 @@ from alpha.models.instructions import Instructions
 from alpha.models.pictures import picture
 from alpha.models.settings import ModelSettings
 from alpha.search.records import Observation, Screenshot, Task
+from alpha.search.together import together
 
 
 @dataclass(frozen=True)
@@ -40,14 +41,14 @@ class Prompter:
         """How the model's coordinates relate to this screen's."""
         return self._fit(observation.screenshot)
 
-    def prompt(self, task: Task, frame: Frame, **variables: Any) -> Prompt:
+    async def prompt(self, task: Task, frame: Frame, **variables: Any) -> Prompt:
         # Images stand in the text as marks that no screen or model could guess.
         mark = secrets.token_hex(8)
-        pictures: list[Picture] = []
+        screenshots: list[Screenshot] = []
 
         def image(screenshot: Screenshot) -> str:
-            pictures.append(picture(screenshot, self._fit(screenshot)))
-            return f"{mark}{len(pictures) - 1}{mark}"
+            screenshots.append(screenshot)
+            return f"{mark}{len(screenshots) - 1}{mark}"
 
         def screen(observation: Observation, since: Observation | None = None) -> str:
             """A state. Beside an earlier one that the prompt has shown, only what is new is paid for."""
@@ -65,6 +66,7 @@ class Prompter:
             return "\n".join(views)
 
         text = self.text(self.request, frame, task=task, image=image, screen=screen, **variables)
+        pictures = await together(picture(shot, self._fit(shot)) for shot in screenshots)
         parts: list[Part] = [
             pictures[int(piece)] if index % 2 else piece.strip()
             for index, piece in enumerate(re.split(rf"{mark}(\d+){mark}", text))

@@ -3,6 +3,8 @@
 A wrong merge loses a branch for good, while a missed one costs a step. So every doubt means "no".
 """
 
+import asyncio
+
 from alpha.actions import Action, Click, Drag, Move, Point, Scroll
 from alpha.actions.canonical import canonical
 from alpha.models.embeddings import Embedder
@@ -18,6 +20,9 @@ FIELD_WIDTH = 600
 # Under all-MiniLM-L6-v2, "grey" and "gray" reach 0.97, but "uppercase" and "lowercase" 0.90.
 SIMILAR = 0.95
 
+Answer = bool | tuple[str, str]
+"""Yes or no, or else two texts on whose likeness it depends."""
+
 
 class Deduplicator:
     """Compares canonical forms. Embeddings only decide whether clicks on one row have the same aim."""
@@ -27,6 +32,18 @@ class Deduplicator:
 
     def duplicates(self, proposal: Proposal, other: Proposal) -> bool:
         """Whether running both from the same state would be running the same step twice."""
+        found = self._compare(proposal, other)
+        return found if isinstance(found, bool) else self._alike(*found)
+
+    async def duplicates_async(self, proposal: Proposal, other: Proposal) -> bool:
+        """`duplicates`, with any embedding done off the event loop."""
+        found = self._compare(proposal, other)
+        return found if isinstance(found, bool) else await asyncio.to_thread(self._alike, *found)
+
+    def _alike(self, first: str, second: str) -> bool:
+        return self._embedder.similarity(first, second) >= SIMILAR
+
+    def _compare(self, proposal: Proposal, other: Proposal) -> Answer:
         if proposal.actions == other.actions:
             return True
         first, second = canonical(proposal.actions), canonical(other.actions)
@@ -41,7 +58,7 @@ class Deduplicator:
                 return self._same_widget(a, b, Target.of(proposal.intent), Target.of(other.intent))
         return False
 
-    def _same_widget(self, a: Click, b: Click, first: Target | None, second: Target | None) -> bool:
+    def _same_widget(self, a: Click, b: Click, first: Target | None, second: Target | None) -> Answer:
         if a.element is not None and b.element is not None:
             return a.element == b.element
         if not (first and second and first.compatible(second)):
@@ -54,7 +71,7 @@ class Deduplicator:
             return True
         # Shared words would make any two long labels look alike, so only the others are embedded.
         mine, theirs = first.beyond(second), second.beyond(first)
-        return bool(mine and theirs) and self._embedder.similarity(mine, theirs) >= SIMILAR
+        return (mine, theirs) if mine and theirs else False
 
 
 def _points(action: Action) -> dict[str, Point | None]:

@@ -75,6 +75,8 @@ class Grounder:
 
     async def _locate(self, call: Call, target: str, observation: Observation) -> Point | None:
         frame = self._prompter.frame(observation)
-        prompt = self._prompter.prompt(call.task, frame, screenshot=observation.screenshot, target=target)
+        prompt = await self._prompter.prompt(
+            call.task, frame, screenshot=observation.screenshot, target=target
+        )
         # These models are trained to write a point in their own way, which a schema would forbid.
         return await self._model.ask(call, prompt, None, partial(parse_point, frame=frame))

@@ -6,7 +6,8 @@ from functools import partial
 from pathlib import Path
 
 from alpha.envs.backend import Backend
-from alpha.envs.pool import ReplayPool
+from alpha.envs.fleet import Fleet
+from alpha.envs.pool import Pool
 from alpha.errors import InputError
 from alpha.runs import plugins
 from alpha.runs.config import Config, revised
@@ -40,7 +41,9 @@ class Audit:
             if ids := [node.id for node in wanted if node.id not in scored]:
                 pending[journal] = ids
                 starts.append(history.started)
-        config = revised((starts[0] if starts else history.started).config, overrides)
+        config = revised(
+            (starts[0] if starts else history.started).config, {**overrides, "restore": "replay"}
+        )
         backend = plugins.build_backend(config)
         if starts:
             require_runnable([start.spec for start in starts], backend)
@@ -65,11 +68,11 @@ class Audit:
             watch(history, audited)
 
         create = partial(self.backend.create, spec, accessibility=bool(seen.elements))
-        async with ReplayPool(create, self.config.envs, lambda restored: None) as pool:
+        async with Pool(Fleet(create, self.config.envs), lambda restored: None) as pool:
             await together(audit(history.tree.nodes[id]) for id in ids)
 
 
-async def _score(pool: ReplayPool, node: Node) -> Audited:
+async def _score(pool: Pool, node: Node) -> Audited:
     try:
         return Audited(node=node.id, score=await pool.evaluate(node))
     except Unreachable:

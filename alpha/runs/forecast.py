@@ -64,7 +64,12 @@ def _resets(config: Config) -> int:
     """One for each child and one for scoring. The first child has the desktop that showed the first state."""
     if config.search == "best-of-n" and not any(getattr(config, name) for name in SPENDING):
         return config.width + 1
-    return 1 if config.search == "greedy" else _samples(config) + 1
+    if config.search == "greedy":
+        return 1
+    # Environments beyond the children's own look ahead while the judge thinks, and may guess wrong.
+    spare = config.look_ahead and config.envs > (config.first_width or config.width)
+    resets = _samples(config) * (2 if spare else 1)
+    return min(resets, (config.max_resets or resets) + config.width) + 1
 
 
 def _seconds(config: Config) -> float:

@@ -9,8 +9,9 @@ from alpha.envs.backend import TaskSpec
 from alpha.record import Record
 from alpha.runs.config import Config
 from alpha.search.calls import Called, Role
-from alpha.search.events import Compared, Expanded, Restored, SearchEvent, Stop
+from alpha.search.events import Compared, Expanded, Prepared, Restored, SearchEvent, Setback, Stop
 from alpha.search.node import Node
+from alpha.search.stopwatch import Activity
 from alpha.search.tree import Tree
 
 FORMAT = 1
@@ -27,6 +28,8 @@ class Started(Record):
     config: Config
     spec: TaskSpec
     platform: dict[str, str] = Field(default_factory=dict)
+    restore: str = "replay"
+    """The quickest way back that the run has and, if forks were expected, why it has none."""
     prompts: dict[Role, str] = Field(default_factory=dict)
     """Each role's instructions, the user's or the built-in ones, as they were written."""
 
@@ -37,6 +40,13 @@ class Chosen(Record):
     event: Literal["chosen"] = "chosen"
     node: int
     stop: Stop
+
+
+class Timed(Record):
+    """Where the task's time went."""
+
+    event: Literal["timed"] = "timed"
+    seconds: dict[Activity, float]
 
 
 class Ended(Record):
@@ -57,7 +67,7 @@ class Audited(Record):
     error: str | None = None
 
 
-Event = Annotated[Started | SearchEvent | Chosen | Ended, Field(discriminator="event")]
+Event = Annotated[Started | SearchEvent | Chosen | Timed | Ended, Field(discriminator="event")]
 
 
 @dataclass
@@ -70,6 +80,9 @@ class History:
     expansions: list[Expanded] = field(default_factory=list)
     comparisons: list[Compared] = field(default_factory=list)
     restores: list[Restored] = field(default_factory=list)
+    preparations: list[Prepared] = field(default_factory=list)
+    setbacks: list[Setback] = field(default_factory=list)
+    time: dict[Activity, float] = field(default_factory=dict)
     chosen: Node | None = None
     stop: Stop | None = None
     ended: Ended = field(default_factory=lambda: Ended(status="interrupted"))
@@ -89,6 +102,13 @@ class History:
             case Restored():
                 self.restores.append(event)
                 self.tree.apply(event)
+            case Prepared():
+                self.preparations.append(event)
+                self.tree.apply(event)
+            case Setback():
+                self.setbacks.append(event)
+            case Timed():
+                self.time = event.seconds
             case Chosen():
                 self.chosen, self.stop = self.tree.nodes[event.node], event.stop
             case Compared():

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -10,8 +11,9 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from alpha.errors import InputError, explain
-from alpha.runs.history import FORMAT, Audited, Event, History, Started
+from alpha.runs.history import FORMAT, Audited, Ended, Event, History, Started
 from alpha.runs.summary import Summary, TaskResult
+from alpha.search.calls import Called
 
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 
@@ -83,6 +85,32 @@ class Journal:
                 audited = Audited.model_validate_json(line)
                 history.audit[history.tree.nodes[audited.node].id] = audited
         return history
+
+
+class Scribe:
+    """Appends to a journal in order, on a thread, so that no disk holds up the search."""
+
+    def __init__(self, journal: Journal) -> None:
+        self._journal = journal
+        self._thread = ThreadPoolExecutor(1)
+        self._last: Future[None] | None = None
+
+    def append(self, event: Event) -> None:
+        """Raises the failure of an earlier write. After one, nothing more is written."""
+        if self._last and self._last.done():
+            self._last.result()
+        self._last = self._thread.submit(self._write, event, self._last)
+        # What has been paid for is on disk before it is used, and a task's end before it is announced.
+        if isinstance(event, Called | Ended):
+            self._last.result()
+
+    def close(self) -> None:
+        self._thread.shutdown()
+
+    def _write(self, event: Event, previous: Future[None] | None) -> None:
+        if previous:
+            previous.result()
+        self._journal.append(event)
 
 
 def _lines(file: Path) -> Iterator[tuple[int, bytes]]:

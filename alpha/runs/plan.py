@@ -36,6 +36,7 @@ class Plan:
     skipped: dict[str, str]
     """Why a task cannot run, by its id."""
     backend: Backend
+    platform: Platform
     agent: Agent
     strategies: dict[str, Callable[[Search], Awaitable[tuple[Node, Stop]]]]
     export: Callable[[History], None] | None
@@ -60,7 +61,7 @@ async def planned(tasks: Sources, config: Config, cache: ReplyCache | None = Non
         starts = [_start(spec, config, platform, resources.prompts) for spec in specs]
         _check_budget(config, agent)
         await resources.check(start.spec.task for start in starts)
-        yield Plan(config, out, starts, skipped, backend, agent, strategies, export)
+        yield Plan(config, out, starts, skipped, backend, platform, agent, strategies, export)
 
 
 def new_folder() -> Path:
@@ -73,7 +74,14 @@ def _start(spec: TaskSpec, config: Config, platform: Platform, prompts: dict[Rol
             update={"search": "greedy", "reflect": False, "envs": 1, "iterations": None}
         )
     spec = spec.model_copy(update={"task": spec.task.model_copy(update={"context": platform.context})})
-    return Started(version=VERSION, config=config, spec=spec, platform=platform.details, prompts=prompts)
+    return Started(
+        version=VERSION,
+        config=config,
+        spec=spec,
+        platform=platform.details,
+        restore=platform.way_back,
+        prompts=prompts,
+    )
 
 
 def _check_budget(config: Config, agent: Agent) -> None:

@@ -87,5 +87,5 @@ def build_agent(config: Config, resources: Resources) -> Agent:
         policy=build("policy"),
         judge=build("judge"),
         reflector=build("reflector") if config.reflect else None,
-        duplicates=Deduplicator(embedder).duplicates if config.dedup else None,
+        duplicates=Deduplicator(embedder).duplicates_async if config.dedup else None,
     )

@@ -67,7 +67,7 @@ def replays_of_actions(sources: Sequence[str | Path], actions_file: Path, config
         actions = parse_script(read_text(actions_file), Frame(config.screen, config.screen))
     except ActionError as error:
         raise InputError(f"{actions_file}: {error}") from None
-    _, backend, specs = select_tasks(sources, config)
+    _, backend, specs = select_tasks(sources, config.model_copy(update={"restore": "replay"}))
     require_runnable(specs, backend)
     return [Replay(backend, spec, [Proposal(actions=(action,)) for action in actions]) for spec in specs]
 
@@ -77,7 +77,9 @@ def replays_of_run(folder: Path, client_password: str = "") -> list[Replay]:
     replays: list[Replay] = []
     backend = None
     for history in read_run(folder):
-        config = history.started.config.model_copy(update={"client_password": client_password})
+        config = history.started.config.model_copy(
+            update={"client_password": client_password, "restore": "replay"}
+        )
         backend = backend or plugins.build_backend(config)
         path = history.chosen.path if history.chosen else None
         proposals = [step.proposal for step in path.steps] if path else None

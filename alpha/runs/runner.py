@@ -4,19 +4,25 @@ import asyncio
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from alpha.envs.pool import ReplayPool
+from alpha.envs.checkpoints import Checkpoints
+from alpha.envs.fleet import Fleet
+from alpha.envs.planner import Planner
+from alpha.envs.pool import Pool
+from alpha.envs.sim.settings import SIM
 from alpha.errors import InputError
 from alpha.models.chat import ModelError
 from alpha.models.settings import LOCAL
 from alpha.runs.config import Config
-from alpha.runs.history import Chosen, Event, History
-from alpha.runs.journal import Journal
+from alpha.runs.history import Chosen, Event, History, Timed
+from alpha.runs.journal import Journal, Scribe
 from alpha.runs.outcome import conclude
 from alpha.runs.plan import Plan, Sources, planned
 from alpha.runs.summary import Summary, TaskResult
 from alpha.search.events import Lost, Rooted
 from alpha.search.expansion import Search
 from alpha.search.protocols import Unreachable
+from alpha.search.selection import likely
+from alpha.search.stopwatch import Stopwatch
 
 # When this many of the best paths cannot be restored, the desktop is at fault and the task is an error.
 MAX_CHOICES = 3
@@ -44,8 +50,8 @@ async def run_async(tasks: Sources, config: Config | None = None, *, watch: Watc
 
 
 async def run_saved(plan: Plan, watch: Watcher) -> Summary:
-    def emit(journal: Journal, history: History, event: Event) -> None:
-        journal.append(event)
+    def emit(scribe: Scribe, history: History, event: Event) -> None:
+        scribe.append(event)
         history.apply(event)
         watch(history, event)
 
@@ -61,11 +67,12 @@ async def run_saved(plan: Plan, watch: Watcher) -> Summary:
     order = sorted(range(len(results)), key=lambda index: results[index].id not in plan.skipped)
     try:
         for index in order:
-            history = History(plan.starts[index])
-            record = partial(emit, journals[index], history)
+            history, scribe = History(plan.starts[index]), Scribe(journals[index])
+            record = partial(emit, scribe, history)
             try:
                 await conclude(_solve(plan, history, record, results), record)
             finally:
+                scribe.close()
                 results[index] = TaskResult.of(history)
             if plan.export:
                 plan.export(history)
@@ -92,23 +99,43 @@ async def _solve(
         raise NotAttempted(reason)
     if _hopeless([result for result in results if result.id not in plan.skipped]):
         raise NotAttempted(f"the first {MAX_REFUSALS} tasks all ended in a provider's error")
+    stopwatch = Stopwatch()
+    try:
+        async with _pool(plan, history, emit, stopwatch) as pool:
+            emit(Rooted(observation=await pool.start()))
+            search = Search(spec.task, config, plan.agent, pool, tree, emit, stopwatch)
+            for _ in range(MAX_CHOICES):
+                # After a path is lost, the search goes on with what is left of its budget.
+                node, stop = await plan.strategies[config.search](search)
+                if node.lost:
+                    break
+                emit(Chosen(node=node.id, stop=stop))
+                try:
+                    return await pool.evaluate(node)
+                except Unreachable:
+                    emit(Lost(node=node.id))
+    finally:
+        emit(Timed(seconds={activity: round(seconds, 2) for activity, seconds in stopwatch.seconds.items()}))
+    raise Unreachable("no path could be scored, because the desktop does not repeat itself after a reset")
+
+
+def _pool(plan: Plan, history: History, emit: Callable[[Event], None], stopwatch: Stopwatch) -> Pool:
+    config, branching = history.started.config, history.started.config.search != "greedy"
     # The local model reads nothing but the accessibility tree.
     local = LOCAL in (config.casting("policy").model, config.casting("judge").model)
-    create = partial(plan.backend.create, spec, accessibility=local or config.observation != "screenshot")
-    async with ReplayPool(create, config.envs, emit, branching=config.search != "greedy") as pool:
-        emit(Rooted(observation=await pool.start()))
-        search = Search(spec.task, config, plan.agent, pool, tree, emit)
-        for _ in range(MAX_CHOICES):
-            # After a path is lost, the search goes on with what is left of its budget.
-            node, stop = await plan.strategies[config.search](search)
-            if node.lost:
-                break
-            emit(Chosen(node=node.id, stop=stop))
-            try:
-                return await pool.evaluate(node)
-            except Unreachable:
-                emit(Lost(node=node.id))
-    raise Unreachable("no path could be scored, because the desktop does not repeat itself after a reset")
+    accessibility = local or config.observation != "screenshot"
+    create = partial(plan.backend.create, history.started.spec, accessibility=accessibility)
+    checkpoints = None
+    if branching and plan.platform.restore != "replay":
+        portable, budget = plan.platform.restore == "fork", config.checkpoint_gb * 1e9
+        checkpoints = Checkpoints(
+            portable=portable, budget=budget, likely=partial(likely, history.tree), emit=emit
+        )
+    fleet = Fleet(create, config.envs, checkpoints)
+    # A simulator has no wait to hide. A budget of steps would go on guesses, and its end depend on timing.
+    looking = config.look_ahead and config.env != SIM and not config.max_total_steps
+    planner = Planner(fleet, emit, config.max_resets) if looking else None
+    return Pool(fleet, emit, planner=planner, stopwatch=stopwatch, branching=branching)
 
 
 def _hopeless(results: Sequence[TaskResult]) -> bool:

@@ -14,6 +14,7 @@ from alpha.runs.statistics import Rate
 from alpha.search.calls import Called, Role, Usage
 from alpha.search.events import Stop
 from alpha.search.settings import ROLLOUTS
+from alpha.search.stopwatch import Activity
 
 
 class Spend(Usage):
@@ -63,13 +64,18 @@ class TaskResult(Record):
     """Steps that desktops performed beyond the chosen path's: on other branches, and in replays."""
     forks: int = 0
     diverged: int = 0
+    setbacks: tuple[str, ...] = ()
+    """Why checkpoints, forks or looking ahead failed. Each reason is given once."""
+    time: dict[Activity, float] = Field(default_factory=dict)
+    """Where the seconds went. What is missing from their sum went to the framework itself."""
 
     @classmethod
     def of(cls, history: History) -> "TaskResult":
         task, nodes, calls = history.started.spec.task, history.tree.nodes, history.calls
         roles = sorted({call.key.role for call in calls})
         judged = history.started.config.search not in ROLLOUTS
-        replayed = sum(restore.replayed_steps for restore in history.restores)
+        travels = [*history.preparations, *history.restores]
+        replayed = sum(travel.replayed_steps for travel in travels)
         beside = set(nodes) - set(history.chosen.lineage() if history.chosen else ())
         return cls(
             id=task.id,
@@ -87,10 +93,13 @@ class TaskResult(Record):
             cost_usd=total_cost(call.cost_usd for call in calls),
             roles={role: Spend.of([call for call in calls if call.key.role == role]) for role in roles},
             # The root was observed after a reset, too.
-            resets=bool(nodes) + sum(restore.reset for restore in history.restores),
+            resets=bool(nodes) + sum(travel.reset for travel in travels),
             replayed_steps=replayed,
             extra_steps=replayed + sum(bool(step.proposal.inputs) for node in beside for step in node.steps),
+            forks=sum(travel.forked for travel in travels),
             diverged=sum(restore.match == "diverged" for restore in history.restores),
+            setbacks=tuple(dict.fromkeys(f"{each.what}: {each.problem}" for each in history.setbacks)),
+            time=history.time,
         )
 
 
@@ -103,6 +112,7 @@ class Summary(Record):
     protocol: Literal["search with resets", "a single attempt", "replay"] = "replay"
     """What kind of result this is. A search's is not comparable with that of a single attempt."""
     environment: dict[str, str] = Field(default_factory=dict)
+    restore: str = "replay"
     models: dict[Role, str] = Field(default_factory=dict)
     tasks: tuple[TaskResult, ...]
 
@@ -115,6 +125,7 @@ class Summary(Record):
             out=out,
             protocol="a single attempt" if config.search == "greedy" else "search with resets",
             environment={"name": config.env, **started.platform},
+            restore=started.restore,
             models={
                 role: SIM if config.env == SIM else config.casting(role).model for role in estimate(config)
             },

@@ -5,7 +5,7 @@ import time
 from dataclasses import dataclass
 
 from alpha.search.calls import Called
-from alpha.search.events import Expanded, Restored, SearchEvent
+from alpha.search.events import Expanded, SearchEvent, Travel
 from alpha.search.settings import MAX_ITERATIONS, Budgets
 
 
@@ -16,6 +16,7 @@ class Spent:
     iterations: int = 0
     calls: int = 0
     steps: int = 0
+    resets: int = 0
     tokens: float = 0
     dollars: float = 0
 
@@ -27,7 +28,8 @@ class Spent:
                     usage.input_tokens + usage.output_tokens if usage else 0 if cost == 0 else math.inf
                 )
                 self.dollars += math.inf if cost is None else cost
-            case Restored():
+            case Travel():
+                self.resets += event.reset
                 self.steps += event.replayed_steps
             case Expanded():
                 self.iterations += 1
@@ -56,6 +58,7 @@ class Budget:
             (spent.iterations, limits.iterations or MAX_ITERATIONS),
             (spent.calls, limits.max_calls),
             (spent.steps, limits.max_total_steps),
+            (spent.resets, limits.max_resets),
             (spent.tokens, limits.max_total_tokens),
             (spent.dollars, limits.max_dollars),
             (time.monotonic() - self._started, limits.max_seconds),

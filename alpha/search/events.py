@@ -53,14 +53,34 @@ class Compared(Record):
     verdicts: tuple[Verdict, ...]
 
 
-class Restored(Record):
-    """An environment was brought to a node and compared with its record."""
+class Travel(Record):
+    """What it took to move an environment."""
+
+    reset: bool = False
+    forked: bool = False
+    replayed_steps: int = 0
+
+
+class Prepared(Travel):
+    """An environment set off before it was asked for. It is paid for whether or not it is then used."""
+
+    event: Literal["prepared"] = "prepared"
+
+
+class Restored(Travel):
+    """An environment was brought the rest of the way to a node, and compared with its record."""
 
     event: Literal["restored"] = "restored"
     node: int
-    reset: bool
-    replayed_steps: int
     match: Match
+
+
+class Setback(Record):
+    """A short cut failed. The search went on without it."""
+
+    event: Literal["setback"] = "setback"
+    what: Literal["checkpoint", "fork", "look-ahead"]
+    problem: str
 
 
 class Lost(Record):
@@ -70,4 +90,4 @@ class Lost(Record):
     node: int
 
 
-SearchEvent = Rooted | Called | Expanded | Compared | Restored | Lost
+SearchEvent = Rooted | Called | Expanded | Compared | Prepared | Restored | Setback | Lost

@@ -1,8 +1,8 @@
 """The step that every strategy shares: grow one node's children."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from alpha.search.budget import Budget
@@ -10,9 +10,10 @@ from alpha.search.calls import Call, Called, CallKey, Role
 from alpha.search.events import Child, Compared, Duplicate, Expanded, Lost, SearchEvent
 from alpha.search.node import Node
 from alpha.search.protocols import Judge, Policy, Pool, Reflector, Unreachable, calls_of, verdicts_of
-from alpha.search.records import Proposal, Reflection, Step, Task, Verdict
+from alpha.search.records import Path, Proposal, Reflection, Step, Task, Verdict
 from alpha.search.selection import choose
 from alpha.search.settings import SearchSettings
+from alpha.search.stopwatch import Stopwatch
 from alpha.search.together import together
 from alpha.search.tree import Tree
 
@@ -24,7 +25,7 @@ class Agent:
     policy: Policy
     judge: Judge
     reflector: Reflector | None
-    duplicates: Callable[[Proposal, Proposal], bool] | None
+    duplicates: Callable[[Proposal, Proposal], Awaitable[bool]] | None
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,7 @@ class Search:
     tree: Tree
     emit: Callable[[SearchEvent], None]
     """Journals an event and applies it to the tree."""
+    stopwatch: Stopwatch = field(default_factory=Stopwatch)
 
     @cached_property
     def budget(self) -> Budget:
@@ -56,10 +58,13 @@ class Search:
 
     async def expand(self, node: Node, width: int) -> list[Node]:
         """Reflect, sample, drop duplicates, run the chunks, judge them and back up. Returns the children."""
+        self._keep_candidates(node, ())
+        self.pool.expect(node, width)
         reflection = await self._reflect(node)
         samples = await self._sample(node, width, reflection)
-        distinct, duplicates = self._deduplicate(node, samples)
+        distinct, duplicates = await self._deduplicate(node, samples)
         self._keep_candidates(node, distinct.values())
+        self.pool.narrow([proposal.inputs for proposal in distinct.values() if proposal.inputs])
         chunks = await self._run_chunks(node, distinct, reflection)
         children, anchor = await self._judge(node, chunks)
         event = Expanded(
@@ -69,7 +74,7 @@ class Search:
 
     async def advance(self, node: Node) -> list[Node]:
         """Take one proposal with no judge, as an agent that does not search would."""
-        proposal = await self.agent.policy.propose(self._call(node, "policy"), node.path, None)
+        proposal = await self._propose(self._call(node, "policy"), node.path, None)
         chunks = await self._run_chunks(node, {0: proposal} if proposal else {}, None)
         children = tuple(
             Child(sample=0, steps=tuple(steps), verdict=Verdict(score=None)) for steps in chunks.values()
@@ -83,9 +88,7 @@ class Search:
         if len(nodes) == 1:
             return nodes[0]
         call = self._call(self.tree.root, "judge").for_comparison()
-        verdicts = await verdicts_of(
-            self.agent.judge, call, self.tree.root.path, [node.path.steps for node in nodes]
-        )
+        verdicts = await self._verdicts(call, self.tree.root.path, [node.path.steps for node in nodes])
         self.emit(Compared(nodes=tuple(node.id for node in nodes), verdicts=tuple(verdicts)))
         return max(zip(nodes, verdicts, strict=True), key=lambda pair: pair[1].score or 0)[0]
 
@@ -98,7 +101,8 @@ class Search:
     async def _reflect(self, node: Node) -> Reflection | None:
         if self.agent.reflector is None or not self.tree.root.children:
             return None
-        return await self.agent.reflector.reflect(self._call(node, "reflector"), self.tree, node)
+        with self.stopwatch.during("reflecting"):
+            return await self.agent.reflector.reflect(self._call(node, "reflector"), self.tree, node)
 
     async def _sample(self, node: Node, width: int, reflection: Reflection | None) -> dict[int, Proposal]:
         """When a node is widened, every sample is told what has been tried from it."""
@@ -107,7 +111,16 @@ class Search:
 
         async def draw(sample: int, told: tuple[Proposal, ...] | None) -> None:
             call = self._call(node, "policy", sample, siblings=told)
-            samples[sample] = await self.agent.policy.propose(call, node.path, reflection)
+            proposal = await self._propose(call, node.path, reflection)
+            earlier, samples[sample] = [*tried, *filter(None, samples.values())], proposal
+            # Only the first step starts early. Whether it stands depends on samples that are still to come.
+            if (
+                proposal
+                and proposal.inputs
+                and len(samples) < width
+                and await self._twin(proposal, earlier) is None
+            ):
+                self.pool.begin(proposal.inputs)
 
         if self.settings.tell_siblings:
             for sample in range(width):
@@ -116,22 +129,28 @@ class Search:
             await together(draw(sample, tried or None) for sample in range(width))
         return {sample: proposal for sample in range(width) if (proposal := samples[sample])}
 
-    def _deduplicate(
+    async def _deduplicate(
         self, node: Node, samples: dict[int, Proposal]
     ) -> tuple[dict[int, Proposal], tuple[Duplicate, ...]]:
-        if (same := self.agent.duplicates) is None:
-            return samples, ()
+        tried = [child.steps[0].proposal for child in node.children]
         distinct: dict[int, Proposal] = {}
         duplicates = []
         for sample, proposal in samples.items():
-            twin = next((kept for kept in distinct if same(distinct[kept], proposal)), None)
-            if twin is None and not any(same(child.steps[0].proposal, proposal) for child in node.children):
+            if (place := await self._twin(proposal, [*distinct.values(), *tried])) is None:
                 distinct[sample] = proposal
                 continue
+            twin = list(distinct)[place] if place < len(distinct) else None
             duplicates.append(Duplicate(sample=sample, of=twin, proposal=proposal))
             if twin is not None and proposal.note and not distinct[twin].note:
                 distinct[twin] = distinct[twin].model_copy(update={"note": proposal.note})
         return distinct, tuple(duplicates)
+
+    async def _twin(self, proposal: Proposal, others: Sequence[Proposal]) -> int | None:
+        """The place of the first of the others that does the same."""
+        for place, other in enumerate(others):
+            if self.agent.duplicates and await self.agent.duplicates(other, proposal):
+                return place
+        return None
 
     def _keep_candidates(self, node: Node, proposals: Iterable[Proposal]) -> None:
         """A path that may be handed in should not hang on a replay, which may never show its screen again."""
@@ -164,7 +183,7 @@ class Search:
                     if proposal.ending or after == before or len(steps) == rounds:
                         break
                     call = self._call(node, "policy", sample, round=len(steps))
-                    proposal = await self.agent.policy.propose(call, node.path.then(steps), reflection)
+                    proposal = await self._propose(call, node.path.then(steps), reflection)
                     before = after
         return steps
 
@@ -175,12 +194,20 @@ class Search:
             return (), None
         anchors: list[list[Step]] = [[]] * self.settings.anchor
         call = self._call(node, "judge")
-        verdicts = await verdicts_of(self.agent.judge, call, node.path, [*chunks.values(), *anchors])
+        verdicts = await self._verdicts(call, node.path, [*chunks.values(), *anchors])
         children = tuple(
             Child(sample=sample, steps=tuple(steps), verdict=verdict)
             for (sample, steps), verdict in zip(chunks.items(), verdicts, strict=False)
         )
         return children, verdicts[-1] if anchors else None
+
+    async def _propose(self, call: Call, path: Path, reflection: Reflection | None) -> Proposal | None:
+        with self.stopwatch.during("proposing"):
+            return await self.agent.policy.propose(call, path, reflection)
+
+    async def _verdicts(self, call: Call, path: Path, chunks: Sequence[Sequence[Step]]) -> Sequence[Verdict]:
+        with self.stopwatch.during("judging"):
+            return await verdicts_of(self.agent.judge, call, path, chunks)
 
     def _call(
         self,

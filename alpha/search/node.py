@@ -70,6 +70,12 @@ class Node:
         """The inputs of each step on its path that has any."""
         return [inputs for step in self.path.steps if (inputs := step.proposal.inputs)]
 
+    @cached_property
+    def trail_states(self) -> list[Observation]:
+        """The state in which each of those steps was taken."""
+        steps = zip(self.path.steps, self.path.observations, strict=False)
+        return [before for step, before in steps if step.proposal.inputs]
+
     def lineage(self) -> Iterator["Node"]:
         """The node, then its ancestors up to the root."""
         node: Node | None = self

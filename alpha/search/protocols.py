@@ -82,5 +82,14 @@ class Pool(Protocol):
     def at(self, node: Node, upcoming: Sequence[Action] = ()) -> AbstractAsyncContextManager[Lease]:
         """An environment in the node's state. Raises `Unreachable` rather than lend one that is not."""
 
+    def expect(self, node: Node, width: int) -> None:
+        """This node is being expanded, and up to `width` steps will be taken from it."""
+
+    def begin(self, inputs: tuple[Action, ...]) -> None:
+        """This is probably one of those steps, and may be taken now if an environment is ready."""
+
+    def narrow(self, steps: Sequence[tuple[Action, ...]]) -> None:
+        """These are the steps. Each is about to be asked for, through `at`."""
+
     def keep(self, nodes: Sequence[Node]) -> None:
         """Spare the environments that stand at these nodes, most important first, until told otherwise."""

@@ -51,3 +51,10 @@ def select(tree: Tree, exploration: float) -> Node:
 def choose(tree: Tree) -> Node:
     """The best credibly finished path, else the best path of any kind, else the root."""
     return tree.root.best or tree.root
+
+
+def likely(tree: Tree) -> list[Node]:
+    """The nodes that a search may yet go back to, the likeliest first."""
+    candidates = sorted(filter(tree.can_grow, tree.nodes), key=tree.promise, reverse=True)
+    # The root is on the way to every node.
+    return [choose(tree), tree.root, *candidates]

@@ -29,6 +29,7 @@ class Budgets(Record):
     )
     max_calls: int | None = Field(None, ge=1, description="Model calls, retries included.")
     max_total_steps: int | None = Field(None, ge=1, description="Steps on all desktops, replays included.")
+    max_resets: int | None = Field(None, ge=1, description="Resets after the first. It replaces no other.")
     max_total_tokens: int | None = Field(None, ge=1, description="Tokens, in and out.")
     max_dollars: float | None = Field(None, gt=0, description="The cost of model calls.")
     max_seconds: float | None = Field(None, gt=0, description="Time since the first state was seen.")

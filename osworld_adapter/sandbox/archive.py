@@ -21,6 +21,13 @@ ETC_FILES = sorted(path.name for path in (HERE / "skeleton/etc").iterdir())
 # Unless this file has an entry, Xlib prints a warning into the output that evaluators read.
 XAUTHORITY = "opt/alpha/Xauthority"
 BLANK_ENTRY = bytes(10)
+LINKS = {
+    "bin/python": "/usr/bin/python3",
+    # The guest has a name of its own, so that a task's `pkill python` spares it.
+    "bin/alpha-guest": "/usr/bin/python3",
+    # OSWorld's tasks end the browser with `pkill chrome`.
+    "lib/chrome": "/usr/lib/chromium/chromium",
+}
 
 
 @functools.cache
@@ -36,6 +43,11 @@ def archive() -> bytes:
         for folder in ("", *FOLDERS):
             tar.add(HERE, f"home/user/{folder}", recursive=False, filter=_dated)
         tar.add(HERE / "skeleton/config", "home/user/.config", filter=_dated)
+        tar.add(HERE, "run/user", recursive=False, filter=_private)
+        for name, target in LINKS.items():
+            link = tarfile.TarInfo(f"opt/alpha/{name}")
+            link.type, link.linkname = tarfile.SYMTYPE, target
+            tar.addfile(link)
         authority = tarfile.TarInfo(XAUTHORITY)
         authority.size = len(BLANK_ENTRY)
         tar.addfile(authority, io.BytesIO(BLANK_ENTRY))
@@ -58,6 +70,11 @@ def _writable(entry: tarfile.TarInfo) -> tarfile.TarInfo:
 
 def _executable(entry: tarfile.TarInfo) -> tarfile.TarInfo:
     _writable(entry).mode = 0o755
+    return entry
+
+
+def _private(entry: tarfile.TarInfo) -> tarfile.TarInfo:
+    _writable(entry).mode = 0o700
     return entry
 
 

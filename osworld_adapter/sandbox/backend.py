@@ -9,6 +9,7 @@ from alpha.envs.settings import EnvironmentSettings
 from alpha.errors import InputError, explain
 from osworld_adapter.outline import Outline
 from osworld_adapter.sandbox.desktop import SandboxDesktop
+from osworld_adapter.sandbox.forking import Forking
 from osworld_adapter.sandbox.recipe import GETTERS, METRICS, STEPS, Recipe
 from osworld_adapter.sandbox.requirements import check_machine, lacking
 from osworld_adapter.tasks import load_tasks
@@ -17,6 +18,7 @@ from osworld_adapter.tasks import load_tasks
 class SandboxBackend:
     def __init__(self, settings: EnvironmentSettings) -> None:
         self._settings = settings
+        self._forking = Forking()
 
     def load(self, path: Path) -> list[TaskSpec]:
         return load_tasks(path, self._settings.test_config_base_dir)
@@ -33,8 +35,11 @@ class SandboxBackend:
 
     def check(self) -> Platform:
         check_machine()
-        return Platform()
+        self._forking = Forking.of(self._settings)
+        return self._forking.platform
 
     def create(self, spec: TaskSpec, *, accessibility: bool) -> SandboxDesktop:
         recipe = Recipe.model_validate(spec.definition)
-        return SandboxDesktop(recipe, self._settings.screen, accessibility=accessibility)
+        return SandboxDesktop(
+            recipe, self._settings.screen, accessibility=accessibility, criu=self._forking.criu
+        )

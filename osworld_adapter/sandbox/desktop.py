@@ -2,12 +2,13 @@
 
 import asyncio
 from collections.abc import Sequence
+from pathlib import Path
 
 from alpha.actions import Action, Done, Fail, Size
 from alpha.search.events import Match
 from alpha.search.records import Observation
 from osworld_adapter.client import GuestError, ResidentClient
-from osworld_adapter.sandbox.launcher import Sandbox
+from osworld_adapter.sandbox.launcher import Image, Sandbox
 from osworld_adapter.sandbox.recipe import Recipe
 from osworld_adapter.screens import compare_screens
 
@@ -16,9 +17,12 @@ SECOND_LOOKS = 2
 
 
 class SandboxDesktop:
-    """Each reset throws the sandbox away and starts a new one."""
+    """Each reset or restore throws the sandbox away and starts a new one. With a `criu`, it can be forked."""
 
-    def __init__(self, recipe: Recipe, screen: Size, *, accessibility: bool) -> None:
+    def __init__(
+        self, recipe: Recipe, screen: Size, *, accessibility: bool, criu: Path | None = None
+    ) -> None:
+        self._criu = criu
         self._recipe = recipe
         self._screen = screen
         self._accessibility = accessibility
@@ -26,15 +30,17 @@ class SandboxDesktop:
 
     @property
     def guest(self) -> ResidentClient:
-        if self._sandbox is None:
-            raise GuestError("the desktop is not running")
-        return self._sandbox.guest
+        return self._running().guest
 
     async def reset(self) -> None:
-        await self.close()
-        self._sandbox = Sandbox(self._screen)
-        await self._sandbox.ready()
+        await (await self._renew()).boot(self._screen)
         await self._recipe.set_up(self.guest, self._screen)
+
+    async def checkpoint(self) -> Image:
+        return await self._running().checkpoint()
+
+    async def restore(self, checkpoint: Image) -> None:
+        await (await self._renew()).restore(checkpoint)
 
     async def act(self, actions: Sequence[Action], seen: Observation | None = None) -> None:
         await self.guest.act(actions)
@@ -61,3 +67,13 @@ class SandboxDesktop:
         sandbox, self._sandbox = self._sandbox, None
         if sandbox:
             await sandbox.stop()
+
+    async def _renew(self) -> Sandbox:
+        await self.close()
+        self._sandbox = Sandbox(self._criu)
+        return self._sandbox
+
+    def _running(self) -> Sandbox:
+        if self._sandbox is None:
+            raise GuestError("the desktop is not running")
+        return self._sandbox

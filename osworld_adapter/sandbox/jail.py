@@ -1,13 +1,21 @@
 """The bubblewrap command line: everything that a sandbox can and cannot reach is decided here."""
 
+import json
 import os
+import re
+import subprocess
 import time
+from collections.abc import Iterable, Mapping
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 from osworld_adapter.sandbox.archive import ETC_FILES, XAUTHORITY
+from osworld_adapter.sandbox.keeper.files import WRITABLE
 
 SYSTEM_PATH = "/usr/bin:/bin"
-NOBODY = "65534"
+USER = 61_000
+"""The desktop's user and group. It is in a range that Debian and systemd give to no account."""
+AS_USER = ("setpriv", f"--reuid={USER}", f"--regid={USER}", "--clear-groups")
 
 # Only what applications need to start. The rest of /etc may hold secrets.
 READ_ONLY = ("/usr", "/etc/alternatives", "/etc/fonts", "/etc/ld.so.cache", "/var/cache/fontconfig")
@@ -16,7 +24,10 @@ APPLICATIONS = ("/etc/gimp", "/etc/libreoffice", "/var/lib/libreoffice", "/var/s
 HIDDEN = ("/usr/local", "/usr/src")
 # Links into /usr on current systems, and folders on older ones.
 TOP_LEVEL = ("/bin", "/lib", "/lib64", "/sbin")
-PRIVATE = ("/home", "/opt", "/run", "/tmp", "/var/tmp")
+# What the keeper of a forking sandbox holds, and their bit numbers. The desktop never has any.
+FOR_CRIU = {"checkpoint_restore": 40, "sys_ptrace": 19, "setpcap": 8, "net_admin": 12}
+# What it takes to make the namespaces without a user namespace, and then to stop being root.
+FOR_ROOT = {"sys_admin": 21, "setuid": 7, "setgid": 6}
 
 VARIABLES = {
     "ACCESSIBILITY_ENABLED": "1",
@@ -36,39 +47,102 @@ VARIABLES = {
     "XDG_RUNTIME_DIR": "/run/user",
 }
 
+Process = subprocess.Popen[bytes]
 
-def jailed(command: list[str], *options: str) -> list[str]:
-    """The command line that runs `command` as the first process of a new sandbox.
 
-    Start it with an empty environment. `options` are further ones for bubblewrap.
-    """
-    # Root without capabilities still owns the host's device nodes and kernel settings.
-    as_nobody = ["setpriv", "--reuid", NOBODY, "--regid", NOBODY, "--clear-groups"]
-    line = as_nobody if os.geteuid() == 0 else []
-    line += ["bwrap", "--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000"]
+def variables() -> dict[str, str]:
+    """A new desktop's environment. It is noon in its zone, so that dialogs show the same times in each."""
+    past_noon = int(time.time()) % 86_400 - 43_200
+    offset = f"{'-' if past_noon < 0 else '+'}{time.strftime('%H:%M:%S', time.gmtime(abs(past_noon)))}"
+    return {**VARIABLES, "TZ": f"DESK{offset}"}
+
+
+def jail(
+    command: list[str], files: Mapping[str, Path], *, forking: bool, stdin: int, passed: tuple[int, ...] = ()
+) -> Process:
+    """Run `command` as the first process of a new sandbox, in /alpha, which holds copies of `files`."""
+    with ExitStack() as stack:
+        copies = {name: stack.enter_context(path.open("rb")).fileno() for name, path in files.items()}
+        options = [*_view(), *_adding(FOR_CRIU if forking else ())]
+        for name, descriptor in copies.items():
+            options += ["--perms", "0555", "--file", str(descriptor), f"/alpha/{name}"]
+        options += ["--chdir", "/alpha", "--remount-ro", "/"]
+        # Chromium maps deleted files, and the kernel shows those to no one in a user namespace.
+        start = _as_root if forking and is_privileged() else _in_a_user_namespace
+        return start(options, command, stdin, (*passed, *copies.values()))
+
+
+def _as_root(options: list[str], command: list[str], stdin: int, passed: tuple[int, ...]) -> Process:
+    """Only bubblewrap is root. The command is `USER`, and keeps what CRIU needs."""
+    kept = ",".join(("-all", *(f"+{name}" for name in FOR_CRIU)))
+    as_user = [*AS_USER, "--pdeathsig=keep", f"--inh-caps={kept}", f"--ambient-caps={kept}"]
+    line = ["bwrap", "--cap-drop", "ALL", *_adding(FOR_ROOT), *options, "--", *as_user, *command]
+    return _spawn(line, stdin, passed)
+
+
+def _in_a_user_namespace(
+    options: list[str], command: list[str], stdin: int, passed: tuple[int, ...]
+) -> Process:
+    # Left to map the user itself, bubblewrap nests two namespaces, and capabilities then count for nothing.
+    (told, telling), (waiting, release) = os.pipe(), os.pipe()
+    with os.fdopen(told) as news, os.fdopen(release, "w"):
+        with os.fdopen(telling, "w"), os.fdopen(waiting):
+            # Root without capabilities still owns the host's device nodes and kernel settings.
+            line = [*(AS_USER if os.geteuid() == 0 else ()), "bwrap", "--unshare-user"]
+            line += ["--uid", str(USER), "--gid", str(USER), *options]
+            line += ["--info-fd", str(telling), "--userns-block-fd", str(waiting), "--", *command]
+            process = _spawn(line, stdin, (*passed, telling, waiting))
+        # If bubblewrap has failed, its own message says why.
+        with suppress(OSError, ValueError):
+            _map_user(json.load(news)["child-pid"])
+    return process
+
+
+def _spawn(line: list[str], stdin: int, passed: tuple[int, ...]) -> Process:
+    return subprocess.Popen(
+        line,
+        env={"PATH": SYSTEM_PATH},
+        cwd="/",
+        stdin=stdin,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        pass_fds=passed,
+        start_new_session=True,
+    )
+
+
+def is_privileged() -> bool:
+    """Whether this is root with its capabilities, which in a container it seldom is."""
+    held = int(re.findall(r"CapEff:\s*(\w+)", Path("/proc/self/status").read_text())[0], 16)
+    return os.geteuid() == 0 and all(held >> bit & 1 for bit in (FOR_CRIU | FOR_ROOT).values())
+
+
+def _view() -> list[str]:
+    line = [f"--unshare-{name}" for name in ("ipc", "pid", "net", "uts", "cgroup-try")]
     line += ["--hostname", "desktop", "--die-with-parent", "--new-session", "--as-pid-1"]
     line += ["--proc", "/proc", "--dev", "/dev"]
+    # The folders that bubblewrap makes by the way would be open to root alone.
+    for path in ("/etc", "/var", "/var/cache", "/var/lib", "/var/spool", "/alpha", "/alpha/keeper"):
+        line += ["--dir", path]
     for path in (*READ_ONLY, *APPLICATIONS):
         line += ["--ro-bind-try", path, path]
     for top in map(Path, TOP_LEVEL):
         link = top.is_symlink()
         line += ["--symlink" if link else "--ro-bind-try", str(top.readlink() if link else top), str(top)]
-    for path in (*(hidden for hidden in HIDDEN if Path(hidden).is_dir()), *PRIVATE):
-        line += ["--tmpfs", path]
+    for path in WRITABLE:
+        line += ["--perms", "1777", "--tmpfs", path]
+    for path in (hidden for hidden in HIDDEN if Path(hidden).is_dir()):
+        line += ["--tmpfs", path, "--remount-ro", path]
     for name in ETC_FILES:
         line += ["--symlink", f"/opt/alpha/etc/{name}", f"/etc/{name}"]
-    # The guest has a name of its own, so that a task's `pkill python` spares it.
-    for name in ("python", "alpha-guest"):
-        line += ["--symlink", "/usr/bin/python3", f"/opt/alpha/bin/{name}"]
-    # OSWorld's tasks end the browser with `pkill chrome`.
-    line += ["--symlink", "/usr/lib/chromium/chromium", "/opt/alpha/lib/chrome"]
-    line += ["--perms", "0700", "--dir", "/run/user", "--dir", "/home/user", "--chdir", "/home/user"]
-    for name, value in {**VARIABLES, "TZ": _noon_zone()}.items():
-        line += ["--setenv", name, value]
-    return [*line, *options, "--remount-ro", "/", "--", *command]
+    return [*line, "--remount-ro", "/dev"]
 
 
-def _noon_zone() -> str:
-    """The time zone in which it is now noon, so that file dialogs show the same times after every reset."""
-    past_noon = int(time.time()) % 86_400 - 43_200
-    return f"DESK{'-' if past_noon < 0 else '+'}{time.strftime('%H:%M:%S', time.gmtime(abs(past_noon)))}"
+def _adding(capabilities: Iterable[str]) -> list[str]:
+    return [word for name in capabilities for word in ("--cap-add", f"cap_{name}")]
+
+
+def _map_user(pid: int) -> None:
+    uid, gid = (os.geteuid(), os.getegid()) if os.geteuid() else (USER, USER)
+    for name, text in (("setgroups", "deny"), ("uid_map", f"{USER} {uid} 1"), ("gid_map", f"{USER} {gid} 1")):
+        Path(f"/proc/{pid}/{name}").write_text(text)

@@ -1,66 +1,115 @@
 """The life of one sandbox's processes."""
 
+import asyncio
+import json
+import os
 import socket
 import subprocess
 import tempfile
+from dataclasses import dataclass
 from pathlib import Path
 
 from alpha.actions import Size
 from osworld_adapter.client import GuestError, ResidentClient
 from osworld_adapter.sandbox.archive import archive
-from osworld_adapter.sandbox.jail import SYSTEM_PATH, jailed
+from osworld_adapter.sandbox.jail import USER, jail, variables
+from osworld_adapter.sandbox.scratch import Scratch
 from osworld_adapter.threads import despite_cancellation
 
 GRACE_SECONDS = 3
+ORDER_SECONDS = 120
+KEEPER = {f"keeper/{file.name}": file for file in Path(__file__).with_name("keeper").glob("*.*")}
 
-# The shell stays on as process 1: it reaps orphans, and when it ends the kernel ends everything else.
-BOOT = 'tar -xf /tmp/boot.tar -C / && rm /tmp/boot.tar && alpha-guest -m guest "$@"; exit'
+
+@dataclass(frozen=True)
+class Image:
+    """A saved desktop."""
+
+    folder: Scratch
+    size: int
+
+    async def discard(self) -> None:
+        await despite_cancellation(self.folder.remove)
 
 
 class Sandbox:
-    """A running sandbox, whose guest answers on the Unix socket at `address`.
+    """An empty sandbox, to boot or to restore. Its guest then answers on the Unix socket at `address`.
 
-    The guest inherits the listening socket, so no folder of the host's is writable from inside.
+    Its first process is handed sockets, and folders while it needs them. The desktop reaches none of those.
     """
 
-    def __init__(self, screen: Size) -> None:
-        self._folder = tempfile.TemporaryDirectory(prefix="alpha-")
-        self.address = str(Path(self._folder.name, "guest"))
-        with socket.socket(socket.AF_UNIX) as listener, tempfile.TemporaryFile() as boot:
-            listener.bind(self.address)
-            listener.listen()
-            boot.write(archive())
-            boot.seek(0)
-            guest = ["sh", "-c", BOOT, "sh", *map(str, (listener.fileno(), *screen))]
-            self._process = subprocess.Popen(
-                jailed(guest, "--file", str(boot.fileno()), "/tmp/boot.tar"),
-                env={"PATH": SYSTEM_PATH},
-                cwd="/",
-                stdin=subprocess.PIPE,
-                stdout=subprocess.DEVNULL,
-                stderr=subprocess.PIPE,
-                pass_fds=(listener.fileno(), boot.fileno()),
-                start_new_session=True,
-            )
+    def __init__(self, criu: Path | None = None) -> None:
+        self._folder = Scratch()
+        self.address = str(self._folder.path / "guest")
         self.guest = ResidentClient(socket_path=self.address)
+        self._keeper, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
+        self._keeper.setblocking(False)
+        self._busy = False
+        """Whether the keeper is at work on an order, and would not hear that it is to stop."""
+        with theirs, socket.create_server(self.address, family=socket.AF_UNIX) as listener:
+            self._process = jail(
+                ["python3", "-S", "-B", "-m", "keeper", str(listener.fileno())],
+                {**KEEPER, **({"criu": criu} if criu else {})},
+                forking=criu is not None,
+                stdin=theirs.fileno(),
+                passed=(listener.fileno(),),
+            )
 
-    async def ready(self) -> None:
-        """Wait until the guest answers."""
+    async def boot(self, screen: Size) -> None:
+        """Start a new desktop, and wait until its guest answers."""
         try:
+            with tempfile.TemporaryFile() as file:
+                file.write(archive())
+                file.seek(0)
+                await self._order("boot", file.fileno(), variables=variables(), screen=screen)
             await self.guest.execute("true")
         except GuestError as error:
             raise GuestError(f"the sandbox did not start: {await self.stop() or error}") from error
+
+    async def checkpoint(self) -> Image:
+        """Save the running desktop. It needs a `criu`."""
+        folder = Scratch()
+        try:
+            if os.geteuid() == 0:
+                os.chown(folder.path, USER, USER)
+            await self._order_with("checkpoint", folder.path)
+            return Image(folder, sum(file.stat().st_size for file in folder.path.iterdir()))
+        except BaseException:
+            await despite_cancellation(folder.remove)
+            raise
+
+    async def restore(self, image: Image) -> None:
+        await self._order_with("restore", image.folder.path)
 
     async def stop(self) -> str:
         """End every process inside, and return the last line that the sandbox printed."""
         return await despite_cancellation(self._stop) if self._process.returncode is None else ""
 
-    def _stop(self) -> str:
+    async def _order_with(self, order: str, folder: Path) -> None:
+        descriptor = os.open(folder, os.O_RDONLY)
         try:
-            # The guest exits when its standard input closes.
-            _, errors = self._process.communicate(timeout=GRACE_SECONDS)
+            await self._order(order, descriptor)
+        finally:
+            os.close(descriptor)
+
+    async def _order(self, order: str, descriptor: int, **details: object) -> None:
+        self._busy = True
+        try:
+            socket.send_fds(self._keeper, [json.dumps({"order": order, **details}).encode()], [descriptor])
+            async with asyncio.timeout(ORDER_SECONDS):
+                problem = json.loads(await asyncio.get_running_loop().sock_recv(self._keeper, 1 << 16))
+        except (OSError, ValueError) as error:
+            raise GuestError(f"the sandbox did not answer the order to {order}") from error
+        self._busy = False
+        if problem:
+            raise GuestError(problem)
+
+    def _stop(self) -> str:
+        self._keeper.close()
+        try:
+            _, errors = self._process.communicate(timeout=0 if self._busy else GRACE_SECONDS)
         except subprocess.TimeoutExpired:
             self._process.kill()
             _, errors = self._process.communicate()
-        self._folder.cleanup()
+        self._folder.remove()
         return errors.decode(errors="replace").strip().rpartition("\n")[2]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from alpha.errors import InputError
 from osworld_adapter.outline import Outline
-from osworld_adapter.sandbox.jail import SYSTEM_PATH, jailed
+from osworld_adapter.sandbox.jail import SYSTEM_PATH, jail
 
 PACKAGE_LIST = Path(__file__).with_name("packages.txt")
 
@@ -77,6 +77,7 @@ def check_machine() -> None:
         raise InputError(
             f"The sandbox needs more system packages. Run scripts/setup, or: sudo apt-get install {missing}"
         )
-    trial = subprocess.run(jailed(["true"]), env={"PATH": SYSTEM_PATH}, capture_output=True, text=True)
+    trial = jail(["true"], {}, forking=False, stdin=subprocess.DEVNULL)
+    complaint = trial.communicate()[1].decode(errors="replace").strip()
     if trial.returncode:
-        raise InputError(f"A sandbox could not start ({trial.stderr.strip()}). {NAMESPACE_REMEDY}")
+        raise InputError(f"A sandbox could not start ({complaint}). {NAMESPACE_REMEDY}")

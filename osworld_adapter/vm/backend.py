@@ -1,6 +1,7 @@
 """The environment `osworld`."""
 
-from functools import cached_property
+from collections.abc import Callable
+from functools import cached_property, partial
 from pathlib import Path
 from weakref import WeakValueDictionary
 
@@ -9,10 +10,12 @@ from alpha.envs.settings import SANDBOX, EnvironmentSettings
 from alpha.errors import InputError
 from osworld_adapter.outline import Outline
 from osworld_adapter.sandbox import requirements
+from osworld_adapter.sandbox.forking import Forking
 from osworld_adapter.tasks import load_tasks
 from osworld_adapter.vm.desktop import Calibration, VMDesktop
 from osworld_adapter.vm.on_sandbox import SandboxAsVM
 from osworld_adapter.vm.password import PLACEHOLDER
+from osworld_adapter.vm.snapshots import PROVIDERS, SnapshottingVM
 from osworld_adapter.vm.worker import Launcher, Package
 
 CONTEXT = (
@@ -25,6 +28,7 @@ class OSWorldBackend:
     def __init__(self, settings: EnvironmentSettings) -> None:
         self._settings = settings
         self._calibrations: WeakValueDictionary[str, Calibration] = WeakValueDictionary()
+        self._forking = Forking()
 
     @cached_property
     def _launcher(self) -> Launcher:
@@ -64,9 +68,18 @@ class OSWorldBackend:
             requirements.check_machine()
         if problem := self._package.problem:
             raise InputError(f"OSWorld's provider {provider!r} cannot start: {problem}")
-        return Platform(details={"provider": provider, "osworld": self._package.version}, context=CONTEXT)
+        found = {"details": {"provider": provider, "osworld": self._package.version}, "context": CONTEXT}
+        if provider == SANDBOX:
+            self._forking = Forking.of(self._settings)
+            return self._forking.platform.model_copy(update=found)
+        if self._settings.restore == "fork":
+            raise InputError(f"A VM of {provider} cannot be forked. Use --restore auto.")
+        snapshots = self._settings.restore == "auto" and provider in PROVIDERS
+        return Platform(restore="snapshot" if snapshots else "replay").model_copy(update=found)
 
     def create(self, spec: TaskSpec, *, accessibility: bool) -> VMDesktop:
-        kind = SandboxAsVM if self._settings.provider == SANDBOX else VMDesktop
+        kind: Callable[..., VMDesktop] = SnapshottingVM if self._settings.provider in PROVIDERS else VMDesktop
+        if self._settings.provider == SANDBOX:
+            kind = partial(SandboxAsVM, criu=self._forking.criu)
         calibration = self._calibrations.setdefault(spec.task.id, Calibration())
         return kind(spec, self._settings, self._launcher, calibration, accessibility=accessibility)

@@ -5,6 +5,7 @@ import time
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from typing import Any
 
 from alpha.actions import Action, Done, Fail
 from alpha.envs.backend import TaskSpec
@@ -29,6 +30,7 @@ class Calibration:
 
     first: Observation | None = None
     noise: Noise = field(default_factory=Noise)
+    password: Password = field(default_factory=lambda: Password(""))
 
 
 class VMDesktop:
@@ -117,10 +119,14 @@ class VMDesktop:
         if worker:
             await worker.close()
 
-    async def _set_up(self, address: str = "") -> None:
+    async def _set_up(self) -> None:
+        await self._reset_worker(self._spec.definition)
+
+    async def _reset_worker(self, task: dict[str, Any], address: str = "") -> None:
         self._worker = self._worker or Worker(self._launcher)
-        guest = await self._worker.call("reset", task=self._spec.definition, address=address)
+        guest = await self._worker.call("reset", task=task, address=address)
         self._guest, self._password = GuestClient(guest["url"]), Password(guest["password"])
+        self._calibration.password = self._password
 
     async def _flush_seconds(self) -> float:
         return self._settings.wait("before_scoring")

@@ -1,7 +1,12 @@
 """The provider `sandbox`: OSWorld's package sets up and scores a desktop that we start ourselves."""
 
+import time
+from pathlib import Path
+from typing import Any
+
+from alpha.actions import Done, Fail
 from osworld_adapter.client import ResidentClient
-from osworld_adapter.sandbox.launcher import Sandbox
+from osworld_adapter.sandbox.launcher import Image, Sandbox
 from osworld_adapter.sandbox.ports import Ports
 from osworld_adapter.vm.desktop import VMDesktop
 
@@ -13,6 +18,25 @@ class SandboxAsVM(VMDesktop):
     _guest: ResidentClient
     _sandbox: Sandbox | None = None
     _ports: Ports | None = None
+    """None in a fork, which the worker has not been shown."""
+
+    def __init__(self, *arguments: Any, criu: Path | None, accessibility: bool) -> None:
+        super().__init__(*arguments, accessibility=accessibility)
+        self._criu = criu
+
+    async def checkpoint(self) -> Image:
+        assert self._sandbox
+        return await self._sandbox.checkpoint()
+
+    async def restore(self, checkpoint: Image) -> None:
+        sandbox = await self._renew()
+        await sandbox.restore(checkpoint)
+        self._guest, self._password, self._acted = sandbox.guest, self._calibration.password, time.monotonic()
+
+    async def evaluate(self, ending: Done | Fail | None) -> float:
+        if self._sandbox and not self._ports:
+            await self._hand_to_worker(self._sandbox, {**self._spec.definition, "config": []})
+        return await super().evaluate(ending)
 
     async def close(self) -> None:
         try:
@@ -20,14 +44,16 @@ class SandboxAsVM(VMDesktop):
         finally:
             await self._discard()
 
-    async def _set_up(self, address: str = "") -> None:
-        await self._discard()
-        self._sandbox = sandbox = Sandbox(self._settings.screen)
-        await sandbox.ready()
-        self._ports = Ports(sandbox.address)
-        await super()._set_up(await self._ports.open())
-        self._guest = sandbox.guest
+    async def _set_up(self) -> None:
+        sandbox = await self._renew()
+        await sandbox.boot(self._settings.screen)
+        await self._hand_to_worker(sandbox, self._spec.definition)
         await sandbox.guest.settle()
+
+    async def _hand_to_worker(self, sandbox: Sandbox, task: dict[str, Any]) -> None:
+        self._ports = Ports(sandbox.address)
+        await self._reset_worker(task, await self._ports.open())
+        self._guest = sandbox.guest
 
     async def _flush_seconds(self) -> float:
         if self._settings.sleep_before_scoring is not None:
@@ -37,8 +63,14 @@ class SandboxAsVM(VMDesktop):
     async def _settle(self) -> None:
         """This guest answers only once its screen has settled."""
 
+    async def _renew(self) -> Sandbox:
+        await self._discard()
+        self._sandbox = Sandbox(self._criu)
+        return self._sandbox
+
     async def _discard(self) -> None:
-        if self._ports:
-            self._ports.close()
+        ports, self._ports = self._ports, None
+        if ports:
+            ports.close()
         if self._sandbox:
             await self._sandbox.stop()

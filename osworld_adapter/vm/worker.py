@@ -103,7 +103,11 @@ class Worker:
         self._folder = tempfile.TemporaryDirectory(prefix="alpha-")
         self._log = Path(self._folder.name, "log")
         self._process: asyncio.subprocess.Process | None = None
-        self._machine: dict[str, str | None] | None = None
+        self._machine: dict[str, Any] | None = None
+
+    @property
+    def running(self) -> bool:
+        return self._process is not None
 
     async def call(self, method: str, **arguments: Any) -> Any:
         process = self._process or await self._start()
@@ -166,7 +170,7 @@ class Worker:
             pass
         await process.wait()
 
-    def _stop_abandoned(self, machine: dict[str, str | None]) -> None:
+    def _stop_abandoned(self, machine: dict[str, Any]) -> None:
         done = self._launcher.run("stop", STOP_SECONDS, _line(**machine))
         # Raising would throw away a score that has been paid for.
         if done.returncode:

@@ -5,6 +5,7 @@ import math
 import shutil
 import threading
 import time
+import uuid
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -14,6 +15,7 @@ from typing import Any
 from .complaints import Complaints
 from .downloads import copy_downloads
 from .providers import SANDBOX, Lent, adjust, turn_to_allocate
+from .snapshots import SnapshotError, Verb, snapshot
 
 BOOT_SECONDS = 300
 # These start from their image. The others' VMs are as the last task left them.
@@ -38,6 +40,7 @@ class Machine:
         logging.getLogger("desktopenv").addHandler(self._complaints)
         self._lent = Lent()
         self._env: Any = None
+        self._snapshots: list[str] = []
 
     def reset(self, task: dict[str, Any], address: str) -> dict[str, str]:
         """Revert and set the task up. Returns where the guest now is, and its password."""
@@ -68,16 +71,40 @@ class Machine:
         self._share_downloads()
         return min(max(score, 0.0), 1.0)
 
-    def handle(self) -> dict[str, str | None] | None:
+    def take_snapshot(self) -> str:
+        """Returns its name."""
+        self._snapshots.append(name := f"agent-alpha-{uuid.uuid4().hex[:12]}")
+        try:
+            self._snapshot("take", name)
+        except SnapshotError:
+            self._snapshots.remove(name)
+            raise
+        return name
+
+    def load_snapshot(self, name: str) -> str:
+        """Returns where the guest now is."""
+        self._snapshot("restore", name)
+        self._env._start_emulator()
+        return str(self._env.controller.http_server)
+
+    def delete_snapshot(self, name: str) -> None:
+        self._snapshot("delete", name)
+        self._snapshots.remove(name)
+
+    def handle(self) -> dict[str, Any] | None:
         """What `stop_abandoned` needs."""
         if self._settings["provider"] == SANDBOX or not (path := getattr(self._env, "path_to_vm", None)):
             return None
         container = getattr(self._env.provider, "container", None)
-        return {"path": path, "container": container.id if container else None}
+        return {"path": path, "container": container and container.id, "snapshots": list(self._snapshots)}
 
     def close(self) -> None:
-        if self.handle():
-            self._env.close()
+        if handle := self.handle():
+            _stop(self._settings["provider"], self._env.provider, handle)
+
+    def _snapshot(self, verb: Verb, name: str) -> None:
+        with self.unsafe_to_interrupt:
+            snapshot(self._settings["provider"], self._env.provider, self._env.path_to_vm, verb, name)
 
     def _share_downloads(self) -> None:
         copy_downloads(Path(self._env.cache_dir), Path("cache", self._env.task_id))
@@ -87,7 +114,7 @@ class Machine:
 
         settings, sandbox = self._settings, self._settings["provider"] == SANDBOX
         desktop_env.create_vm_manager_and_provider = self._manager_and_provider
-        snapshot = adjust(settings)
+        first_snapshot = adjust(settings)
         # Its constructor starts the VM, which we must be able to stop however that call ends.
         self._env = env = desktop_env.DesktopEnv.__new__(desktop_env.DesktopEnv)
         env._start_emulator = partial(self._boot, env._start_emulator)
@@ -96,7 +123,7 @@ class Machine:
             provider_name="docker" if sandbox else settings["provider"],
             path_to_vm=SANDBOX if sandbox else settings["path_to_vm"],
             region=settings["region"],
-            snapshot_name=snapshot,
+            snapshot_name=first_snapshot,
             cache_dir=str(self._scratch),
             screen_size=tuple(settings["screen"]),
             headless=settings["headless"],
@@ -154,11 +181,19 @@ def _set_up_or_raise(setup: Callable[..., bool], *arguments: Any, **keywords: An
     return True
 
 
-def stop_abandoned(settings: dict[str, Any], handle: dict[str, str | None]) -> None:
+def stop_abandoned(settings: dict[str, Any], handle: dict[str, Any]) -> None:
     """Stop the VM of a worker that died."""
     from desktop_env.providers import create_vm_manager_and_provider
 
     _, provider = create_vm_manager_and_provider(settings["provider"], settings["region"])
     if handle["container"]:
         provider.container = provider.client.containers.get(handle["container"])
-    provider.stop_emulator(handle["path"])
+    _stop(settings["provider"], provider, handle)
+
+
+def _stop(provider_name: str, provider: Any, handle: dict[str, Any]) -> None:
+    try:
+        for name in handle["snapshots"][::-1]:
+            snapshot(provider_name, provider, handle["path"], "delete", name)
+    finally:
+        provider.stop_emulator(handle["path"])

@@ -120,8 +120,8 @@ def test_bad_input_is_one_message_and_status_2(arguments, message):
 
 def test_the_doctor_tries_a_desktop_and_names_what_is_wrong():
     checks = json.loads(alpha("doctor", "--model", "openai/gpt-5", "--json", status=1).stdout)["checks"]
-    assert [check["ok"] for check in checks] == [True, True, False]
-    assert "OPENAI_API_KEY" in checks[2]["detail"]
+    assert [check["ok"] for check in checks] == [True, True, True, False]
+    assert "OPENAI_API_KEY" in checks[3]["detail"]
 
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])

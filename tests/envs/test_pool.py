@@ -4,7 +4,8 @@ import pytest
 
 from alpha import Step
 from alpha.actions import Type
-from alpha.envs.pool import ReplayPool
+from alpha.envs import pool as pools
+from alpha.envs.fleet import Fleet
 from alpha.search.protocols import Unreachable
 from tests import toy
 
@@ -16,10 +17,12 @@ def typed(letter, text):
 ROOT, A, B, AC = toy.tree((0, [typed("a", "a"), typed("b", "b")]), (1, [typed("c", "ac")])).nodes
 
 
-class Pool(ReplayPool):
+class Pool(pools.Pool):
     def __init__(self, size=1, kind=toy.Line):
         self.lines, self.restores = [], []
-        super().__init__(lambda: self.lines.append(kind("ac")) or self.lines[-1], size, self.restores.append)
+        super().__init__(
+            Fleet(lambda: self.lines.append(kind("ac")) or self.lines[-1], size), self.restores.append
+        )
 
     async def visit(self, node, *letters):
         async with self.at(node) as lease:

@@ -189,8 +189,8 @@ async def test_a_dead_desktop_is_an_error_and_not_a_score(start):
 
 
 async def test_a_stop_that_is_cancelled_before_it_gets_a_thread_still_stops():
-    sandbox = Sandbox((640, 480))
-    await sandbox.ready()
+    sandbox = Sandbox()
+    await sandbox.boot((640, 480))
     started = descendants(os.getpid())
     loop, gate = asyncio.get_running_loop(), threading.Event()
     loop.set_default_executor(ThreadPoolExecutor(1))

@@ -3,7 +3,8 @@ import asyncio
 import pytest
 
 from alpha import Reflection, Task, Tree, Verdict
-from alpha.envs.pool import ReplayPool
+from alpha.envs.fleet import Fleet
+from alpha.envs.pool import Pool
 from alpha.search.events import Expanded, Rooted
 from alpha.search.expansion import Agent, Search
 from alpha.search.mcts import mcts
@@ -25,18 +26,20 @@ class Says:
         return None if word == "-" else proposal(word)
 
 
+async def identical(a, b):
+    return a.actions == b.actions
+
+
 async def search(policy, word="ab", *, judge=None, reflector=None, dedup=True, create=Line, **settings):
     settings = SearchSettings(**{"width": len(getattr(policy, "scripts", "123")), **settings})
-    agent = Agent(
-        policy, judge or Reader(), reflector, (lambda a, b: a.actions == b.actions) if dedup else None
-    )
+    agent = Agent(policy, judge or Reader(), reflector, identical if dedup else None)
     tree, events = Tree(settings), []
 
     def emit(event):
         events.append(event)
         tree.apply(event)
 
-    async with ReplayPool(create, 5, emit) as pool:
+    async with Pool(Fleet(create, 5), emit) as pool:
         emit(Rooted(observation=await pool.start()))
         _, stop = await mcts(
             Search(Task(id="t", domain="d", instruction=word), settings, agent, pool, tree, emit)

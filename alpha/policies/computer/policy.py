@@ -45,7 +45,8 @@ class ComputerPolicy:
     async def propose(self, call: Call, path: Path, reflection: Reflection | None) -> Proposal | None:
         screen = path.observation
         frame = self._prompter.frame(screen)
-        opened_at, prompt = self._continue(call.task, path) or (len(path.steps), self._open(call.task, path))
+        conversation = await self._continue(call.task, path)
+        opened_at, prompt = conversation or (len(path.steps), await self._open(call.task, path))
         file = "continuation.j2" if prompt.history else "guidance.j2"
         prompt = prompt.adding(self._prompter.text(file, frame, call=call, path=path, reflection=reflection))
         readings: list[Reading] = []
@@ -61,7 +62,7 @@ class ComputerPolicy:
                 state = State(opened_at=opened_at, turns=tuple(each.turn for each in readings))
                 note = " ".join(note for each in readings for note in each.notes)
                 return proposal.model_copy(update={"note": note, "state": state.model_dump(mode="json")})
-            prompt = self._after(prompt, reading, screen)
+            prompt = await self._after(prompt, reading, screen)
         return None
 
     def _read(self, prompt: Prompt, reply: Reply, frame: Frame) -> tuple[Reading, Proposal | None]:
@@ -69,27 +70,27 @@ class ComputerPolicy:
         reading = Reading.of(turn, self._read_call, frame)
         return reading, reading.proposal(intent=reply.text.strip())
 
-    def _open(self, task: Task, path: Path) -> Prompt:
-        prompt = self._prompter.prompt(task, self._prompter.frame(path.observation), path=path)
+    async def _open(self, task: Task, path: Path) -> Prompt:
+        prompt = await self._prompter.prompt(task, self._prompter.frame(path.observation), path=path)
         return replace(prompt, reused=True)
 
-    def _continue(self, task: Task, path: Path) -> tuple[int, Prompt] | None:
+    async def _continue(self, task: Task, path: Path) -> tuple[int, Prompt] | None:
         """The conversation that led along the path and where it was opened, unless it is full."""
         try:
             opened_at = State.model_validate(path.steps[-1].proposal.state).opened_at
             states = [State.model_validate(step.proposal.state) for step in path.steps[opened_at:]]
         except (IndexError, ValidationError):  # There is no step yet, or another policy took it.
             return None
-        prompt = self._open(task, Path(start=path.start, steps=path.steps[:opened_at]))
+        prompt = await self._open(task, Path(start=path.start, steps=path.steps[:opened_at]))
         screens = path.observations[opened_at:]
         for state, before, after in zip(states, screens, screens[1:], strict=False):
             for turn in state.turns:
                 reading = Reading.of(turn, self._read_call, self._prompter.frame(before))
-                prompt = self._after(prompt, reading, after if turn is state.turns[-1] else before)
+                prompt = await self._after(prompt, reading, after if turn is state.turns[-1] else before)
         return (opened_at, prompt) if _pictures(prompt) < MAX_PICTURES else None
 
-    def _after(self, prompt: Prompt, reading: Reading, screen: Observation) -> Prompt:
-        exchange = reading.answered(prompt.parts, screen.screenshot, self._prompter.frame(screen))
+    async def _after(self, prompt: Prompt, reading: Reading, screen: Observation) -> Prompt:
+        exchange = await reading.answered(prompt.parts, screen.screenshot, self._prompter.frame(screen))
         return replace(prompt, history=(*prompt.history, exchange), parts=(), tail=())
 
 

@@ -85,7 +85,7 @@ class Reading:
         one_step([each for request in counted for each in request if not isinstance(each, Look)])
         return Proposal(actions=tuple(actions), intent=intent)
 
-    def answered(self, parts: tuple[Part, ...], screenshot: Screenshot, frame: Frame) -> Exchange:
+    async def answered(self, parts: tuple[Part, ...], screenshot: Screenshot, frame: Frame) -> Exchange:
         """The turn as history, given how its message began and the screen that it led to."""
         calls = self.turn.calls
         looks = {
@@ -96,16 +96,17 @@ class Reading:
         }
         acting = [index for index, request in enumerate(self.requests) if request and index not in looks]
         taken = [index for index in looks if index > max(acting, default=-1)][:MAX_LOOKS]
+        views = {index: await picture(screenshot, frame, looks[index].region) for index in taken}
 
         def result(index: int) -> ToolResult:
             if index in taken:
-                return ToolResult(calls[index], picture(screenshot, frame, looks[index].region))
+                return ToolResult(calls[index], views[index])
             if index in looks:
                 return ToolResult(calls[index], NOT_TAKEN, failed=True)
             return ToolResult(calls[index], "Done.")
 
         whole = acting or any(look.region is None for look in looks.values())
-        screen = picture(screenshot, frame) if whole else None
+        screen = await picture(screenshot, frame) if whole else None
         return Exchange(parts, self.turn.tail, self.turn.items, tuple(map(result, range(len(calls)))), screen)
 
 

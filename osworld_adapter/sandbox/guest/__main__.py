@@ -1,18 +1,14 @@
-"""Start the desktop, then serve it: `python -m guest SOCKET_FD WIDTH HEIGHT`."""
+"""Start the desktop, then serve it: `python -m guest WIDTH HEIGHT`, with a listening socket as file 3."""
 
 import os
 import socket
 import subprocess
 import sys
-import threading
 
+from .screen import FRAME_BUFFER, Screen
 from .web import serve
 
-
-def exit_with_host() -> None:
-    """The host holds our standard input open. However it ends, the sandbox ends with it."""
-    sys.stdin.buffer.read()
-    os._exit(0)
+KEEPER = 1
 
 
 def start(*command: str) -> "subprocess.Popen[bytes]":
@@ -27,10 +23,11 @@ def await_line(daemon: "subprocess.Popen[bytes]") -> None:
 
 
 def main() -> None:
-    listener, width, height = map(int, sys.argv[1:])
-    threading.Thread(target=exit_with_host, daemon=True).start()
+    width, height = map(int, sys.argv[1:])
     screen = ("-screen", "0", f"{width}x{height}x24", "-dpi", "96", "-s", "0")
-    x_server = start("Xvfb", ":0", *screen, "-noreset", "-extension", "GLX", "-displayfd", "1")
+    # The pixels are shared through a file, since no checkpoint can hold MIT-SHM's kind of memory.
+    pixels = ("-fbdir", str(FRAME_BUFFER.parent), "-nocursor", "-extension", "MIT-SHM", "-extension", "GLX")
+    x_server = start("Xvfb", ":0", *screen, *pixels, "-noreset", "-displayfd", "1")
     address = os.environ["DBUS_SESSION_BUS_ADDRESS"]
     bus = start("dbus-daemon", "--session", "--nofork", f"--address={address}", "--print-address")
     await_line(bus)
@@ -40,9 +37,11 @@ def main() -> None:
     # pyautogui connects to the display when it is imported.
     from .server import Guest
 
-    guest = Guest(ignored_pids={os.getpid(), x_server.pid})
+    guest = Guest(Screen((width, height), ignored_pids={KEEPER, os.getpid(), x_server.pid}))
     await_line(window_manager)
-    serve(socket.socket(fileno=listener), guest.routes())
+    # The host reads only why a desktop did not start, and no checkpoint could hold its pipe.
+    os.dup2(sys.stdout.fileno(), sys.stderr.fileno())
+    serve(socket.socket(fileno=3), guest.routes())
 
 
 if __name__ == "__main__":

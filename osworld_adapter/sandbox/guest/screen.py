@@ -1,28 +1,35 @@
 """The desktop's pixels."""
 
-import mss
-import mss.tools
+from pathlib import Path
+
+from mss import ScreenShot
+from mss.tools import to_png
 
 from .settling import PATIENCE, settle, work_so_far
 
+FRAME_BUFFER = Path("/run/Xvfb_screen0")
+"""The X server draws in this file: a header, then four bytes for each pixel."""
+
 
 class Screen:
-    def __init__(self, ignored_pids: set[int]) -> None:
+    def __init__(self, size: tuple[int, int], ignored_pids: set[int]) -> None:
         """`ignored_pids` are the processes that watching the screen keeps busy."""
+        self._size = size
         self._ignored = ignored_pids
-        self._grabber = mss.MSS()
-        self._encoded = bytearray(), b""
+        self._encoded = b"", b""
 
     def png(self) -> bytes:
-        shot = self._grab()
-        pixels, png = self._encoded
-        if shot.raw != pixels:
-            png = mss.tools.to_png(shot.rgb, shot.size, level=3) or b""
-            self._encoded = shot.raw, png
-        return png
+        pixels = self._grab()
+        if pixels != self._encoded[0]:
+            rgb = ScreenShot.from_size(bytearray(pixels), *self._size).rgb
+            self._encoded = pixels, to_png(rgb, self._size, level=3) or b""
+        return self._encoded[1]
 
     def settle(self, patience: float = PATIENCE) -> None:
-        settle(lambda: (work_so_far(self._ignored), self._grab().raw), patience)
+        settle(lambda: (work_so_far(self._ignored), self._grab()), patience)
 
-    def _grab(self) -> mss.ScreenShot:
-        return self._grabber.grab(self._grabber.monitors[0])
+    def _grab(self) -> bytes:
+        width, height = self._size
+        with FRAME_BUFFER.open("rb", buffering=0) as file:
+            file.seek(-4 * width * height, 2)
+            return file.readall()

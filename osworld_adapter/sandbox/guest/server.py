@@ -18,8 +18,8 @@ START_SECONDS = 40
 
 
 class Guest:
-    def __init__(self, ignored_pids: set[int]) -> None:
-        self._screen = Screen(ignored_pids)
+    def __init__(self, screen: Screen) -> None:
+        self._screen = screen
         self._keyboard = Keyboard(self._screen.settle)
         self._tooltips = Tooltips()
         self._windows = Windows()

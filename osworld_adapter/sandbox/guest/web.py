@@ -15,12 +15,13 @@ Json = dict[str, Any]
 Routes = Mapping[str, Callable[[Json], Json | bytes]]
 
 
-def serve(listener: socket.socket, routes: Routes) -> NoReturn:
-    """Answer one request at a time, so that the X connections are only ever used by one thread."""
+def serve(door: socket.socket, routes: Routes) -> NoReturn:
+    """Answer the connections that are handed in, one at a time, so that only one thread ever uses X."""
     while True:
-        connection, _ = listener.accept()
-        with connection, suppress(ConnectionError):
-            Handler(connection, ("host", 0), routes)  # type: ignore[arg-type]
+        with door.accept()[0] as keeper, suppress(ConnectionError):
+            for descriptor in socket.recv_fds(keeper, 1, 1)[1]:
+                with socket.socket(fileno=descriptor) as connection:
+                    Handler(connection, ("host", 0), routes)  # type: ignore[arg-type]
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -82,8 +82,9 @@ class Proxy(BaseHTTPRequestHandler):
 
 def main():
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    sandbox = Sandbox((1920, 1080))
+    sandbox = Sandbox()
     try:
+        asyncio.run(sandbox.boot((1920, 1080)))
         asyncio.run(sandbox.guest.execute(BLINK, shell=True))
         server = HTTPServer((sys.argv[1], int(sys.argv[2])), Proxy)
         transport = httpx2.HTTPTransport(uds=sandbox.address)

@@ -1,0 +1,148 @@
+"""One task's checkpoints, within a budget of disk space."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import cast
+
+from alpha.envs.backend import Checkpoint, Forkable
+from alpha.envs.slot import Costs, Slot, Trail, on_the_way
+from alpha.errors import describe
+from alpha.search.events import Setback
+from alpha.search.node import Node
+
+# After this many failures in a row, what the desktop runs is taken to be beyond saving.
+MAX_FAILURES = 3
+# Room is made before a checkpoint's size is known, for one this much larger than any so far.
+GROWTH = 1.25
+
+
+@dataclass(eq=False)
+class Saved:
+    trail: Trail
+    owner: Slot | None
+    """The only environment that can load it, if there is one."""
+    size: float = 0
+    checkpoint: Checkpoint | None = None
+    settled: asyncio.Event = field(default_factory=asyncio.Event)
+    readers: int = 0
+    judged: bool = False
+    """Whether the search has had the chance to say what it thinks of this state."""
+
+
+class Checkpoints:
+    """A `portable` checkpoint loads in any environment. The others are a VM's own snapshots.
+
+    `likely` gives the nodes that may be needed, the likeliest first.
+    """
+
+    def __init__(
+        self,
+        *,
+        portable: bool,
+        budget: float,
+        likely: Callable[[], Sequence[Node]],
+        emit: Callable[[Setback], None],
+    ) -> None:
+        self.portable = portable
+        self._budget = budget
+        self._likely = likely
+        self._emit = emit
+        self._held: list[Saved] = []
+        self._expanding: Trail = []
+        self._largest = 0
+        self._failures = 0
+        self._tidying = asyncio.Lock()
+
+    def nearest(self, goal: Trail, slot: Slot | None = None) -> Saved | None:
+        """The last one on the way that `slot` can load. It may still be being written."""
+        usable = (s for s in self._held if s.owner in (None, slot) and on_the_way(s.trail, goal))
+        return max(usable, key=lambda saved: len(saved.trail), default=None)
+
+    def has(self, trail: Trail, slot: Slot | None = None) -> bool:
+        return (saved := self.nearest(trail, slot)) is not None and saved.trail == trail
+
+    def announce(self, slot: Slot) -> Saved | None:
+        """Enter the slot's state as one that is about to be saved, unless there is no point."""
+        if slot.trail is None or self.has(slot.trail, slot) or self._failures >= MAX_FAILURES:
+            return None
+        self._held.append(saved := Saved(slot.trail, None if self.portable else slot))
+        return saved
+
+    def expect(self, node: Node) -> None:
+        """This node is being expanded, so every earlier one has been judged."""
+        self._expanding = node.trail
+        for saved in self._held:
+            saved.judged = True
+
+    async def save(self, saved: Saved, slot: Slot, costs: Costs) -> None:
+        try:
+            if await self._make_room(saved, self._largest * GROWTH):
+                with costs.timing("save"):
+                    saved.checkpoint = await cast(Forkable, slot.environment).checkpoint()
+                self._largest = max(self._largest, size := saved.checkpoint.size)
+                if size > self._budget:
+                    raise OSError(f"it takes {size / 1e9:.2f} GB, which is more than checkpoint_gb")
+                self._failures = 0
+            if not (saved.checkpoint and await self._make_room(saved, saved.checkpoint.size)):
+                await self.drop(saved)
+        except Exception as error:  # noqa: BLE001 - There is always a replay to fall back on.
+            self._failures += 1
+            self._emit(Setback(what="checkpoint", problem=describe(error)))
+            await self.drop(saved)
+        finally:
+            saved.settled.set()
+        # A VM's snapshots each take as much disk as it has memory, so it keeps its first and its last.
+        for old in [other for other in self._held if other.owner is slot][1:-1]:
+            await self.drop(old)
+
+    async def load(self, saved: Saved, slot: Slot, costs: Costs) -> bool:
+        """Whether the slot now stands there. If not, the checkpoint is no longer on offer."""
+        await saved.settled.wait()
+        if saved.checkpoint is None:
+            return False
+        slot.spoil()
+        saved.readers += 1
+        try:
+            with costs.timing("load"):
+                await cast(Forkable, slot.environment).restore(saved.checkpoint)
+        except Exception as error:  # noqa: BLE001 - Likewise.
+            self._emit(Setback(what="fork", problem=describe(error)))
+            await self.drop(saved)
+            return False
+        finally:
+            saved.readers -= 1
+        slot.trail, slot.origin = saved.trail, "checkpoint"
+        return True
+
+    async def drop(self, saved: Saved) -> None:
+        checkpoint, saved.checkpoint = saved.checkpoint, None
+        if saved in self._held:
+            self._held.remove(saved)
+        if checkpoint:
+            await checkpoint.discard()
+
+    async def clear(self) -> None:
+        await asyncio.gather(*map(self.drop, list(self._held)))
+
+    async def _make_room(self, saved: Saved, size: float) -> bool:
+        """Evict until `saved` can be this large. Returns whether it now can."""
+        async with self._tidying:
+            size = min(size, self._budget)
+            excess = size + sum(other.size for other in self._held if other is not saved) - self._budget
+            if excess > 0:
+                spare = [other for other in self._least_needed() if other is not saved and not other.readers]
+                if sum(other.size for other in spare) < excess:
+                    return False
+                while excess > 0:
+                    excess -= spare[0].size
+                    await self.drop(spare.pop(0))
+            saved.size = size
+            return True
+
+    def _least_needed(self) -> Iterable[Saved]:
+        """A checkpoint is needed as much as the likeliest node to which it is the nearest."""
+        needed = dict.fromkeys(self.nearest(node.trail) for node in self._likely())
+        order = [*(saved for saved in self._held if saved not in needed), *reversed(needed)]
+        in_use = self.nearest(self._expanding)
+        return (s for s in order if s and s.judged and s.checkpoint and s is not in_use)

@@ -1,0 +1,119 @@
+"""One task's environments, and the quickest way to bring one to a state."""
+
+from collections.abc import Callable, Iterable
+from typing import Literal, NamedTuple
+
+from alpha.envs.backend import ScoredEnvironment
+from alpha.envs.checkpoints import Checkpoints, Saved
+from alpha.envs.slot import Costs, Slot, Trail, on_the_way
+from alpha.search.events import Travel
+from alpha.search.node import Node
+
+
+class Route(NamedTuple):
+    start: Literal["here", "reset"] | Saved
+    seconds: float
+
+
+class Fleet:
+    """An environment is started only when it is first needed."""
+
+    def __init__(
+        self, create: Callable[[], ScoredEnvironment], size: int, checkpoints: Checkpoints | None = None
+    ) -> None:
+        self.costs = Costs()
+        self.checkpoints = checkpoints
+        self.slots = [Slot(create, self.costs) for _ in range(size)]
+        """The longest unused comes first."""
+        self.kept: list[Trail] = []
+        self.extra_resets = 0
+        self.repeatable = True
+        """Whether every restore so far has matched its record."""
+
+    @property
+    def forks(self) -> bool:
+        """Whether one environment's state can be copied to another."""
+        return self.checkpoints is not None and self.checkpoints.portable
+
+    def free(self) -> list[Slot]:
+        """Those that are neither lent nor kept where they are."""
+        idle = [slot for slot in self.slots if not slot.lent]
+        for trail in self.kept:
+            there = [slot for slot in idle if slot.heading == trail]
+            if there and not (self.checkpoints and self.checkpoints.has(trail)):
+                idle.remove(max(there, key=lambda slot: slot.original))
+        return idle
+
+    def take_back(self, slot: Slot) -> None:
+        slot.lent = False
+        self.slots.sort(key=lambda other: other is slot)
+
+    def quickest(self, slots: Iterable[Slot], goal: Trail) -> Slot | None:
+        """Among equals: an original that is on the way, a spoilt one, a new one, the longest unused."""
+
+        def order(slot: Slot) -> tuple[float, bool, bool, bool]:
+            route = self.route(slot, goal)
+            genuine = slot.original and route.start == "here"
+            return slot.wait + route.seconds, not genuine, slot.heading is not None, not slot.used
+
+        return min(slots, key=order, default=None)
+
+    def route(self, slot: Slot, goal: Trail, *, loading: bool = True) -> Route:
+        costs, heading = self.costs, slot.heading
+        if heading is not None and on_the_way(heading, goal):
+            route = Route("here", (len(goal) - len(heading)) * costs["step"])
+        else:
+            route = Route("reset", costs["reset"] + len(goal) * costs["step"])
+        if loading and self.checkpoints and (saved := self.checkpoints.nearest(goal, slot)):
+            seconds = costs["load"] + (len(goal) - len(saved.trail)) * costs["step"]
+            # A fork is the very state, which a replay only hopes to be.
+            if seconds < route.seconds or (self.forks and saved.trail == goal != heading):
+                return Route(saved, seconds)
+        return route
+
+    async def bring(self, slot: Slot, node: Node, *, loading: bool) -> Travel:
+        """Take the slot all the way to the node."""
+        while isinstance(start := self.route(slot, node.trail, loading=loading).start, Saved):
+            if await self.load(slot, start):
+                break
+        if start == "reset":
+            self.extra_resets += 1
+            await slot.reset()
+        steps = len(node.trail) - len(slot.trail or ())
+        for _ in range(steps):
+            await self.replay_step(slot, node)
+        return Travel(reset=start == "reset", forked=isinstance(start, Saved), replayed_steps=steps)
+
+    async def load(self, slot: Slot, saved: Saved) -> bool:
+        assert self.checkpoints
+        return await self.checkpoints.load(saved, slot, self.costs)
+
+    async def replay_step(self, slot: Slot, node: Node) -> None:
+        """Take the next step toward the node. Nothing is observed."""
+        step = len(slot.trail or ())
+        await slot.act(node.trail[step], node.trail_states[step])
+
+    async def distrust(self, slot: Slot) -> None:
+        """The slot is in the wrong state. So is the checkpoint, if it has only just loaded one."""
+        trail, self.repeatable = slot.trail, False
+        slot.spoil()
+        if self.checkpoints and slot.origin == "checkpoint" and trail is not None:
+            saved = self.checkpoints.nearest(trail, slot)
+            if saved and saved.trail == trail:
+                await self.checkpoints.drop(saved)
+
+    def worth_saving(self, slot: Slot, expanding: Node) -> bool:
+        """Any original, if it can be forked. A VM's snapshot serves only that VM, and has to pay its way."""
+        if self.forks or not self.checkpoints:
+            return slot.original
+        goal, costs = expanding.trail, self.costs
+        earlier = self.checkpoints.nearest(goal, slot)
+        back = costs["reset"] + len(goal) * costs["step"]
+        if earlier:
+            back = min(back, costs["load"] + (len(goal) - len(earlier.trail)) * costs["step"])
+        return slot.trail == goal and costs["save"] + costs["load"] < back
+
+    def save(self, slot: Slot, then: Callable[[], None]) -> None:
+        """Start a checkpoint of the slot's state, unless there is one."""
+        if self.checkpoints and (saved := self.checkpoints.announce(slot)):
+            slot.start(self.checkpoints.save(saved, slot, self.costs), saved.trail, self.costs["save"], then)

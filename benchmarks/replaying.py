@@ -1,0 +1,49 @@
+"""The paper's way of going back, to compare with."""
+
+import asyncio
+from contextlib import asynccontextmanager
+from types import SimpleNamespace
+
+from alpha.search.events import Restored
+
+
+class AlwaysReplaying:
+    """Every child resets an environment and replays its parent's path. `size` of them run at once."""
+
+    def __init__(self, create, size, emit):
+        self._environments = [create() for _ in range(size)]
+        self._emit = emit
+        self._idle = asyncio.Queue()
+        for environment in self._environments:
+            self._idle.put_nowait(environment)
+
+    async def __aenter__(self):
+        return self
+
+    async def __aexit__(self, *_):
+        await asyncio.gather(*(environment.close() for environment in self._environments))
+
+    async def start(self):
+        await self._environments[0].reset()
+        return await self._environments[0].observe()
+
+    @asynccontextmanager
+    async def at(self, node, upcoming=()):
+        environment = await self._idle.get()
+
+        async def step(actions):
+            await environment.act(actions)
+            return await environment.observe()
+
+        await environment.reset()
+        for actions in node.trail:
+            await environment.act(actions)
+        # The paper does not say that it checks where a replay ends, so this one is not charged for it.
+        self._emit(Restored(node=node.id, reset=True, replayed_steps=len(node.trail), match="equivalent"))
+        yield SimpleNamespace(step=step)
+        self._idle.put_nowait(environment)
+
+    def keep(self, *hint):
+        pass
+
+    expect = begin = narrow = keep

@@ -1,0 +1,31 @@
+"""Live snapshots, through the hypervisors' own commands.
+
+OSWorld's providers cannot delete one, and VMware's neither waits for its command nor sees it fail.
+"""
+
+import subprocess
+from typing import Any, Literal
+
+Verb = Literal["take", "restore", "delete"]
+
+VMRUN = {"take": "snapshot", "restore": "revertToSnapshot", "delete": "deleteSnapshot"}
+
+
+class SnapshotError(Exception):
+    pass
+
+
+def snapshot(provider_name: str, provider: Any, path: str, verb: Verb, name: str) -> None:
+    """After "restore" the VM has to be started."""
+    if provider_name == "vmware":
+        from desktop_env.providers.vmware.provider import get_vmrun_type
+
+        command = ["vmrun", *get_vmrun_type(return_list=True), VMRUN[verb], path, name]
+    elif verb == "restore":
+        provider.revert_to_snapshot(path, name)
+        return
+    else:
+        command = ["VBoxManage", "snapshot", provider._get_vm_uuid(path), verb, name]
+    done = subprocess.run(command, capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        raise SnapshotError(f"could not {verb} the snapshot {name}: {(done.stdout + done.stderr).strip()}")
