@@ -13,11 +13,16 @@ from alpha.cli.demo import TASKS
 REPEATS = 3
 
 
-def memory(pid: int) -> int:
-    """The proportional set size of a process and all its descendants, in kB."""
-    total = 0
+def own_memory(pid: int) -> int:
+    """The proportional set size of a process, in kB."""
     with suppress(OSError, IndexError):  # It may end while it is being read.
-        total += int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
+        return int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("Pss:")[1].split()[0])
+    return 0
+
+
+def memory(pid: int) -> int:
+    """That of a process and all its descendants."""
+    total = own_memory(pid)
     with suppress(OSError):
         for children in Path(f"/proc/{pid}/task").glob("*/children"):
             total += sum(memory(int(child)) for child in children.read_text().split())

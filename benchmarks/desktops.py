@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Awaitable, Callable
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from alpha import Config
@@ -22,14 +23,18 @@ class Application:
     read: Callable[[SandboxDesktop], Awaitable[str]]
 
     @property
-    def steps(self):
-        return [command(self.set_up[0]), command(self.set_up[1], "launch")]
+    def task(self):
+        return task(config=[command(self.set_up[0]), command(self.set_up[1], "launch")])
 
-    def desktop(self, *, forking=True):
+    @asynccontextmanager
+    async def running(self, *, forking=True):
+        """A desktop, which is yet to be reset or restored."""
         criu = Forking.of(Config(restore="fork")).criu if forking else None
-        return SandboxDesktop(
-            Recipe.model_validate(task(*self.steps)), SCREEN, accessibility=False, criu=criu
-        )
+        desktop = SandboxDesktop(Recipe.model_validate(self.task), SCREEN, accessibility=False, criu=criu)
+        try:
+            yield desktop
+        finally:
+            await desktop.close()
 
     async def entries(self, desktop):
         """What the application itself says that its document holds. The desktop is of no use afterwards."""

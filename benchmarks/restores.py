@@ -5,7 +5,6 @@ Each is timed from a running desktop in another state until its screen has been 
 
 import asyncio
 import time
-from contextlib import AsyncExitStack
 from statistics import median
 
 from benchmarks.desktops import APPLICATIONS, entry
@@ -22,18 +21,17 @@ async def timed(desktop, record, way):
 
 
 async def main():
-    forking, plain = (APPLICATIONS["Calc"].desktop(forking=each) for each in (True, False))
+    calc = APPLICATIONS["Calc"]
     steps = [entry(f"w{number:02}") for number in range(max(DEPTHS))]
-    async with AsyncExitStack() as stack:
-        for desktop in (forking, plain):
-            stack.push_async_callback(desktop.close)
-            await desktop.reset()
+    async with calc.running() as forking, calc.running(forking=False) as plain:
+        await forking.reset()
+        await plain.reset()
         print("depth  checkpoint    MB    fork  reset and replay  times faster")
         # As in a search, each state is a fork of the one before, so the last is fifty forks deep.
         for depth, step in enumerate(steps, 1):
             await forking.act(step)
             record, started = await forking.observe(), time.monotonic()
-            stack.push_async_callback((image := await forking.checkpoint()).discard)
+            image = await forking.checkpoint()
             saving = time.monotonic() - started
 
             async def fork(image=image):
@@ -42,7 +40,7 @@ async def main():
             async def replay(depth=depth):
                 await plain.reset()
                 for step in steps[:depth]:
-                    await plain.act(step)
+                    await plain.guest.act(step)
 
             await fork()
             if depth in DEPTHS:

@@ -90,9 +90,10 @@ class GuestClient:
 class ResidentClient(GuestClient):
     """For the sandbox's guest, which acts by itself and knows when its screen has settled."""
 
-    async def act(self, actions: Sequence[Action]) -> None:
-        for action in actions:
-            await self._request("/act", action.model_dump(mode="json"))
+    async def act(self, actions: Sequence[Action], *, for_screenshot: bool = False) -> None:
+        for number, action in enumerate(actions, 1):
+            route = "/act_for_screenshot" if for_screenshot and number == len(actions) else "/act"
+            await self._request(route, action.model_dump(mode="json"))
 
     async def settle(self) -> None:
         await self._request("/settle", {})

@@ -5,6 +5,7 @@ import io
 import json
 import re
 import threading
+import time
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -90,6 +91,7 @@ class StandIn(ThreadingHTTPServer):
         self.requests = []
         self.faults = []
         self.answer = None
+        self.latency = 0
         self.description = {}
         self.flagged = {}
         self.lock = threading.Lock()
@@ -125,6 +127,7 @@ class _Handler(BaseHTTPRequestHandler):
             self._refuse(Refusal(404))
 
     def do_POST(self):
+        due = time.monotonic() + self.server.latency
         raw = self.rfile.read(int(self.headers["content-length"]))
         if "count-tokens" in self.path:
             self._count_tokens()
@@ -146,6 +149,7 @@ class _Handler(BaseHTTPRequestHandler):
         except Exception as error:  # noqa: BLE001 - The fixture fails the test with it.
             self.server.faults.append(repr(error))
             reply = Refusal(400, repr(error))
+        time.sleep(max(due - time.monotonic(), 0))
         if isinstance(reply, Refusal):
             self._refuse(reply)
         else:

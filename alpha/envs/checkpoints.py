@@ -1,7 +1,9 @@
 """One task's checkpoints, within a budget of disk space."""
 
 import asyncio
+import os
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from typing import cast
 
@@ -53,6 +55,8 @@ class Checkpoints:
         self._largest = 0
         self._failures = 0
         self._tidying = asyncio.Lock()
+        # A core is left for the judge's pictures, which the search is waiting for. VMs wait on their disks.
+        self._writers = asyncio.Semaphore(max((os.cpu_count() or 1) - 1, 1)) if portable else nullcontext()
 
     def nearest(self, goal: Trail, slot: Slot | None = None) -> Saved | None:
         """The last one on the way that `slot` can load. It may still be being written."""
@@ -77,9 +81,11 @@ class Checkpoints:
 
     async def save(self, saved: Saved, slot: Slot, costs: Costs) -> None:
         try:
-            if await self._make_room(saved, self._largest * GROWTH):
-                with costs.timing("save"):
-                    saved.checkpoint = await cast(Forkable, slot.environment).checkpoint()
+            async with self._writers:
+                if await self._make_room(saved, self._largest * GROWTH):
+                    with costs.timing("save"):
+                        saved.checkpoint = await cast(Forkable, slot.environment).checkpoint()
+            if saved.checkpoint:
                 self._largest = max(self._largest, size := saved.checkpoint.size)
                 if size > self._budget:
                     raise OSError(f"it takes {size / 1e9:.2f} GB, which is more than checkpoint_gb")

@@ -34,7 +34,7 @@ def _encode(screenshot: Screenshot, frame: Frame, region: Region | None) -> Pict
     image = Image.open(io.BytesIO(screenshot.png)).convert("RGB")
     size = frame.magnified(region) if region else frame.shown
     image = image.resize(size, Image.Resampling.LANCZOS, region)
-    image.save(png := io.BytesIO(), "PNG")
+    image.save(png := io.BytesIO(), "PNG", compress_level=3)
     if png.tell() <= MAX_BYTES:
         return Picture(png.getvalue(), "image/png")
     for quality in JPEG_QUALITIES:

@@ -43,7 +43,7 @@ class SandboxDesktop:
         await (await self._renew()).restore(checkpoint)
 
     async def act(self, actions: Sequence[Action], seen: Observation | None = None) -> None:
-        await self.guest.act(actions)
+        await self.guest.act(actions, for_screenshot=seen is None)
 
     async def observe(self) -> Observation:
         # The screenshot comes last, to catch whatever is drawn while the tree is being read.

@@ -28,7 +28,7 @@ def waited(monkeypatch):
             clock.sleep(look_seconds)
             return work, b"pixels"
 
-        settling.settle(look, PATIENCE)
+        settling.settle(look, PATIENCE, lambda: None)
         return clock.now
 
     return waited

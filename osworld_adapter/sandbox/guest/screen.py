@@ -25,8 +25,10 @@ class Screen:
             self._encoded = pixels, to_png(rgb, self._size, level=3) or b""
         return self._encoded[1]
 
-    def settle(self, patience: float = PATIENCE) -> None:
-        settle(lambda: (work_so_far(self._ignored), self._grab()), patience)
+    def settle(self, patience: float = PATIENCE, *, encoding: bool = False) -> None:
+        """With `encoding`, the wait is used to get the next screenshot ready."""
+        meanwhile = self.png if encoding else lambda: None
+        settle(lambda: (work_so_far(self._ignored), self._grab()), patience, meanwhile)
 
     def _grab(self) -> bytes:
         width, height = self._size

@@ -33,6 +33,7 @@ class Guest:
             "GET /accessibility": lambda _: {"AT": self._read_tree()},
             "GET /terminal": self._terminal,
             "POST /act": settling(self._act),
+            "POST /act_for_screenshot": settling(self._act, encoding=True),
             "POST /settle": settling(lambda _: None),
             "POST /execute": commands.execute,
             "POST /run_python": commands.run_python,
@@ -57,11 +58,11 @@ class Guest:
         }
 
     def _settling(
-        self, work: Callable[[Json], Json | None], patience: float = PATIENCE
+        self, work: Callable[[Json], Json | None], patience: float = PATIENCE, *, encoding: bool = False
     ) -> Callable[[Json], Json]:
         def route(request: Json) -> Json:
             answer = work(request)
-            self._screen.settle(patience)
+            self._screen.settle(patience, encoding=encoding)
             return answer or {"status": "success"}
 
         return route

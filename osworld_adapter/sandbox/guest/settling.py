@@ -26,17 +26,20 @@ class Work(NamedTuple):
     """The seconds that each thread has so far waited for a CPU."""
 
 
-def settle(look: Callable[[], tuple[Work, object]], patience: float) -> None:
+def settle(look: Callable[[], tuple[Work, object]], patience: float, meanwhile: Callable[[], object]) -> None:
     """Return once no program has worked and no pixel has changed for a moment, or patience ends.
 
     Pixels alone would not do: a program that is starting, or is short of CPU, draws nothing.
+    `meanwhile` is called between looks while all is quiet.
     """
     before, pixels = look()
     started = looked = quiet_since = time.monotonic()
     starved = 0.0
     # A look vouches only for the moment at which it began, however long it then takes.
     while looked - quiet_since < QUIET and looked - started < patience + min(starved, OVERTIME):
-        time.sleep(POLL)
+        if quiet_since < looked:
+            meanwhile()
+        time.sleep(max(min(POLL, quiet_since + QUIET - time.monotonic()), 0.001))
         previous, looked = looked, time.monotonic()
         work, new_pixels = look()
         if work.busy or abs(work.seconds - before.seconds) > TIMER or new_pixels != pixels:
