@@ -5,9 +5,11 @@ import selectors
 
 
 class _Jumping(selectors.DefaultSelector):
-    now = 0.0
+    now, spins = 0.0, 0
 
     def select(self, timeout=None):
+        self.spins = 0 if timeout else self.spins + 1
+        assert self.spins < 10_000, "something loops without ever waiting"
         assert timeout is not None, "everything waits, and nothing will ever happen"
         self.now += timeout
         return []

@@ -35,7 +35,7 @@ class Saved:
 class Checkpoints:
     """A `portable` checkpoint loads in any environment. The others are a VM's own snapshots.
 
-    `likely` gives the nodes that may be needed, the likeliest first.
+    `likely` gives the nodes that may be needed, the one that would be handed in first and then the likeliest.
     """
 
     def __init__(
@@ -52,6 +52,7 @@ class Checkpoints:
         self._emit = emit
         self._held: list[Saved] = []
         self._expanding: Trail = []
+        self._refused: list[Trail] = []
         self._largest = 0
         self._failures = 0
         self._tidying = asyncio.Lock()
@@ -63,12 +64,16 @@ class Checkpoints:
         usable = (s for s in self._held if s.owner in (None, slot) and on_the_way(s.trail, goal))
         return max(usable, key=lambda saved: len(saved.trail), default=None)
 
-    def has(self, trail: Trail, slot: Slot | None = None) -> bool:
-        return (saved := self.nearest(trail, slot)) is not None and saved.trail == trail
+    def holds(self, trail: Trail) -> bool:
+        """Whether this very state is safely on disk, for any environment to load."""
+        saved = self.nearest(trail)
+        return saved is not None and saved.trail == trail and saved.checkpoint is not None
 
     def announce(self, slot: Slot) -> Saved | None:
         """Enter the slot's state as one that is about to be saved, unless there is no point."""
-        if slot.trail is None or self.has(slot.trail, slot) or self._failures >= MAX_FAILURES:
+        if slot.trail is None or slot.trail in self._refused or self._failures >= MAX_FAILURES:
+            return None
+        if (earlier := self.nearest(slot.trail, slot)) and earlier.trail == slot.trail:
             return None
         self._held.append(saved := Saved(slot.trail, None if self.portable else slot))
         return saved
@@ -76,26 +81,23 @@ class Checkpoints:
     def expect(self, node: Node) -> None:
         """This node is being expanded, so every earlier one has been judged."""
         self._expanding = node.trail
+        # The others that found no room would only push out checkpoints that are likelier to be needed.
+        self._refused = [trail for trail in self._refused if trail != node.trail]
         for saved in self._held:
             saved.judged = True
 
     async def save(self, saved: Saved, slot: Slot, costs: Costs) -> None:
         try:
             async with self._writers:
-                if await self._make_room(saved, self._largest * GROWTH):
-                    with costs.timing("save"):
-                        saved.checkpoint = await cast(Forkable, slot.environment).checkpoint()
-            if saved.checkpoint:
-                self._largest = max(self._largest, size := saved.checkpoint.size)
-                if size > self._budget:
-                    raise OSError(f"it takes {size / 1e9:.2f} GB, which is more than checkpoint_gb")
-                self._failures = 0
-            if not (saved.checkpoint and await self._make_room(saved, saved.checkpoint.size)):
+                written = await self._write(saved, slot, costs)
+            if not written:
+                self._refused.append(saved.trail)
                 await self.drop(saved)
         except Exception as error:  # noqa: BLE001 - There is always a replay to fall back on.
             self._failures += 1
-            self._emit(Setback(what="checkpoint", problem=describe(error)))
+            self._refused.append(saved.trail)
             await self.drop(saved)
+            self._emit(Setback(what="checkpoint", problem=describe(error)))
         finally:
             saved.settled.set()
         # A VM's snapshots each take as much disk as it has memory, so it keeps its first and its last.
@@ -106,6 +108,7 @@ class Checkpoints:
         """Whether the slot now stands there. If not, the checkpoint is no longer on offer."""
         await saved.settled.wait()
         if saved.checkpoint is None:
+            await self.drop(saved)
             return False
         slot.spoil()
         saved.readers += 1
@@ -113,12 +116,12 @@ class Checkpoints:
             with costs.timing("load"):
                 await cast(Forkable, slot.environment).restore(saved.checkpoint)
         except Exception as error:  # noqa: BLE001 - Likewise.
-            self._emit(Setback(what="fork", problem=describe(error)))
             await self.drop(saved)
+            self._emit(Setback(what="fork", problem=describe(error)))
             return False
         finally:
             saved.readers -= 1
-        slot.trail, slot.origin = saved.trail, "checkpoint"
+        slot.trail, slot.forked = saved.trail, True
         return True
 
     async def drop(self, saved: Saved) -> None:
@@ -130,6 +133,17 @@ class Checkpoints:
 
     async def clear(self) -> None:
         await asyncio.gather(*map(self.drop, list(self._held)))
+
+    async def _write(self, saved: Saved, slot: Slot, costs: Costs) -> bool:
+        """Returns False if there is no room for it, or no hope."""
+        if self._failures >= MAX_FAILURES or not await self._make_room(saved, self._largest * GROWTH):
+            return False
+        with costs.timing("save"):
+            saved.checkpoint = await cast(Forkable, slot.environment).checkpoint()
+        if (size := saved.checkpoint.size) > self._budget:
+            raise OSError(f"it takes {size / 1e9:.2f} GB, which is more than checkpoint_gb")
+        self._largest, self._failures = max(self._largest, size), 0
+        return await self._make_room(saved, size)
 
     async def _make_room(self, saved: Saved, size: float) -> bool:
         """Evict until `saved` can be this large. Returns whether it now can."""
@@ -150,5 +164,5 @@ class Checkpoints:
         """A checkpoint is needed as much as the likeliest node to which it is the nearest."""
         needed = dict.fromkeys(self.nearest(node.trail) for node in self._likely())
         order = [*(saved for saved in self._held if saved not in needed), *reversed(needed)]
-        in_use = self.nearest(self._expanding)
-        return (s for s in order if s and s.judged and s.checkpoint and s is not in_use)
+        vital = (self.nearest(self._expanding), next(iter(needed)))
+        return (s for s in order if s and s.judged and s.checkpoint and s not in vital)

@@ -35,12 +35,15 @@ class Fleet:
         """Whether one environment's state can be copied to another."""
         return self.checkpoints is not None and self.checkpoints.portable
 
+    def saved(self, trail: Trail) -> bool:
+        return self.checkpoints is not None and self.checkpoints.holds(trail)
+
     def free(self) -> list[Slot]:
         """Those that are neither lent nor kept where they are."""
         idle = [slot for slot in self.slots if not slot.lent]
         for trail in self.kept:
             there = [slot for slot in idle if slot.heading == trail]
-            if there and not (self.checkpoints and self.checkpoints.has(trail)):
+            if there and not self.saved(trail):
                 idle.remove(max(there, key=lambda slot: slot.original))
         return idle
 
@@ -94,12 +97,12 @@ class Fleet:
         await slot.act(node.trail[step], node.trail_states[step])
 
     async def distrust(self, slot: Slot) -> None:
-        """The slot is in the wrong state. So is the checkpoint, if it has only just loaded one."""
+        """The slot is in the wrong state. So is a checkpoint that it has just loaded, or taken for itself."""
         trail, self.repeatable = slot.trail, False
         slot.spoil()
-        if self.checkpoints and slot.origin == "checkpoint" and trail is not None:
+        if self.checkpoints and trail is not None:
             saved = self.checkpoints.nearest(trail, slot)
-            if saved and saved.trail == trail:
+            if saved and saved.trail == trail and (slot.forked or saved.owner is slot):
                 await self.checkpoints.drop(saved)
 
     def worth_saving(self, slot: Slot, expanding: Node) -> bool:

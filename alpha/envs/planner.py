@@ -5,7 +5,6 @@ The next node to be expanded is most often a child of the present one. So the pr
 
 import math
 from collections.abc import Awaitable, Callable
-from functools import partial
 
 from alpha.envs.checkpoints import Saved
 from alpha.envs.fleet import Fleet
@@ -52,40 +51,40 @@ class Planner:
 
     def _expendable(self, slot: Slot, goal: Trail) -> bool:
         """No guess may cost a state that could be chosen next, or that might not come out the same again."""
-        checkpoints, trail = self._fleet.checkpoints, slot.trail or []
-        if not slot.original or (checkpoints and checkpoints.has(trail)):
+        trail = slot.trail or []
+        if not slot.original or self._fleet.saved(trail):
             return True
         return self._fleet.repeatable and (self._proposing or not on_the_way(goal, trail))
 
     def _advance(self, slot: Slot, node: Node, then: Callable[[], None]) -> None:
         fleet, costs, here = self._fleet, self._fleet.costs, slot.trail or []
-        start = partial(self._start, slot, then)
         match fleet.route(slot, node.trail).start:
             case Saved() as saved:
-                start(Prepared(forked=True), partial(fleet.load, slot, saved), saved.trail, costs["load"])
+                slot.start(self._trying(self._load, slot, saved), saved.trail, costs["load"], then)
             # The last reset is left to the search, which would otherwise end before it used this one.
             case "reset" if fleet.extra_resets + 1 < self._max_resets:
                 fleet.extra_resets += 1
-                start(Prepared(reset=True), slot.reset, [], costs["reset"])
+                slot.start(self._trying(self._reset, slot), [], costs["reset"], then)
             case "here" if here != node.trail:
-                step = partial(fleet.replay_step, slot, node)
-                start(Prepared(replayed_steps=1), step, node.trail[: len(here) + 1], costs["step"])
+                slot.start(
+                    self._trying(self._step, slot, node), node.trail[: len(here) + 1], costs["step"], then
+                )
 
-    def _start(
-        self,
-        slot: Slot,
-        then: Callable[[], None],
-        work: Prepared,
-        move: Callable[[], Awaitable[object]],
-        destination: Trail,
-        seconds: float,
-    ) -> None:
-        async def job() -> None:
-            try:
-                self._emit(work)
-                await move()
-            except Exception as error:  # noqa: BLE001 - If it matters, the search will meet it itself.
-                self._failed = True
-                self._emit(Setback(what="look-ahead", problem=describe(error)))
+    async def _load(self, slot: Slot, saved: Saved) -> None:
+        if await self._fleet.load(slot, saved):
+            self._emit(Prepared(forked=True))
 
-        slot.start(job(), destination, seconds, then)
+    async def _reset(self, slot: Slot) -> None:
+        self._emit(Prepared(reset=True))
+        await slot.reset()
+
+    async def _step(self, slot: Slot, node: Node) -> None:
+        self._emit(Prepared(replayed_steps=1))
+        await self._fleet.replay_step(slot, node)
+
+    async def _trying(self, move: Callable[..., Awaitable[None]], *arguments: object) -> None:
+        try:
+            await move(*arguments)
+        except Exception as error:  # noqa: BLE001 - If it matters, the search will meet it itself.
+            self._failed = True
+            self._emit(Setback(what="look-ahead", problem=describe(error)))

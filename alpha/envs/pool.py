@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from alpha.actions import Action
 from alpha.envs.fleet import Fleet
 from alpha.envs.planner import Planner
-from alpha.envs.slot import Inputs, Origin, Slot
+from alpha.envs.slot import Inputs, Slot
 from alpha.search.events import Prepared, Restored, Travel
 from alpha.search.node import Node
 from alpha.search.protocols import Lease, Unreachable
@@ -35,6 +35,8 @@ class _Lease:
 @dataclass
 class _EarlyStep:
     inputs: Inputs
+    wanted: bool = True
+    begun: bool = False
     outcome: Observation | None = None
 
 
@@ -109,9 +111,11 @@ class Pool:
             slot.start(work, [*node.trail, inputs], self._fleet.costs["step"], self._plan)
 
     def narrow(self, steps: Sequence[Inputs]) -> None:
-        for slot in [slot for slot, early in self._early.items() if early.inputs not in steps]:
-            del self._early[slot]
-            self._emit(Prepared(replayed_steps=1))
+        for early in self._early.values():
+            early.wanted = early.inputs in steps
+            if early.begun and not early.wanted:
+                self._emit(Prepared(replayed_steps=1))
+        self._early = {slot: early for slot, early in self._early.items() if early.wanted}
         if self._planner:
             self._planner.branch()
 
@@ -140,13 +144,17 @@ class Pool:
                 return await slot.environment.evaluate(node.ending)
 
     def _plan(self) -> None:
-        if (node := self._expanding) is None:
-            return
+        # A state that has just been saved may have set its environment free.
+        self._returned.set()
         for slot in self._fleet.slots:
-            if not (slot.lent or slot.job or slot in self._early) and self._fleet.worth_saving(slot, node):
-                self._fleet.save(slot, self._plan)
-        if self._planner:
+            self._save(slot)
+        if self._expanding and self._planner:
             self._planner.plan(self._unreserved(), len(self._early), self._plan)
+
+    def _save(self, slot: Slot) -> None:
+        idle = not (slot.lent or slot.job or slot in self._early)
+        if idle and self._expanding and self._fleet.worth_saving(slot, self._expanding):
+            self._fleet.save(slot, self._plan)
 
     def _unreserved(self) -> list[Slot]:
         return [slot for slot in self._fleet.free() if slot not in self._early]
@@ -164,6 +172,7 @@ class Pool:
             yield slot
         finally:
             self._fleet.take_back(slot)
+            self._save(slot)
             self._returned.set()
             # Those who wait for an environment come before any guess.
             asyncio.get_running_loop().call_soon(self._plan)
@@ -171,7 +180,8 @@ class Pool:
     async def _step_early(self, slot: Slot, node: Node, early: _EarlyStep) -> None:
         # If this step is wanted, it is then taken again and its failure raised.
         with suppress(Exception):
-            if await self._matches(slot, node, early.inputs, Travel()):
+            if await self._matches(slot, node, early.inputs, Travel()) and early.wanted:
+                early.begun = True
                 with self._stopwatch.during("acting"):
                     early.outcome = await slot.step(early.inputs)
 
@@ -181,14 +191,14 @@ class Pool:
         """Each attempt takes another way, and none is given up on before a reset has been tried."""
         if trust_original and slot.original and slot.trail == node.trail:
             return
-        failed: list[Origin] = []
+        attempts, loading, afresh = 0, True, False
         with self._stopwatch.during("restoring"):
-            while len(failed) < 2 or "reset" not in failed:
-                travel = await self._fleet.bring(slot, node, loading="checkpoint" not in failed)
+            while attempts < 2 or not afresh:
+                travel = await self._fleet.bring(slot, node, loading=loading)
                 if await self._matches(slot, node, upcoming, travel):
                     return
-                failed.append(slot.origin)
-        raise Unreachable(f"node {node.id} came out differently in {len(failed)} attempts to restore it")
+                attempts, loading, afresh = attempts + 1, loading and not slot.forked, afresh or travel.reset
+        raise Unreachable(f"node {node.id} came out differently in {attempts} attempts to restore it")
 
     async def _matches(self, slot: Slot, node: Node, upcoming: Sequence[Action], travel: Travel) -> bool:
         match = await slot.environment.compare(node.observation, upcoming)

@@ -15,7 +15,6 @@ from alpha.search.stopwatch import now
 Inputs = tuple[Action, ...]
 Trail = list[Inputs]
 """The inputs of each step since a reset."""
-Origin = Literal["record", "checkpoint", "reset"]
 Operation = Literal["reset", "step", "save", "load"]
 
 
@@ -58,8 +57,8 @@ class Slot:
         self.used = False
         self.trail: Trail | None = None
         """None when the state is unknown, so that only a reset or a checkpoint makes it useful."""
-        self.origin: Origin = "reset"
-        """What its state was last taken from, before any steps that were then replayed."""
+        self.forked = False
+        """Whether its state came from a checkpoint, but for any steps that were then replayed."""
         self.original = False
         """Whether its present state is the one that was recorded, and not a copy of it."""
         self.lent = False
@@ -67,8 +66,8 @@ class Slot:
 
     @cached_property
     def environment(self) -> ScoredEnvironment:
-        self.used = True
-        return self._create()
+        environment, self.used = self._create(), True
+        return environment
 
     @property
     def heading(self) -> Trail | None:
@@ -102,7 +101,7 @@ class Slot:
         self.spoil()
         with self._costs.timing("reset"):
             await self.environment.reset()
-        self.trail, self.origin = [], "reset"
+        self.trail, self.forked = [], False
 
     async def act(self, actions: Sequence[Action], seen: Observation | None = None) -> None:
         trail = self.trail
@@ -116,4 +115,4 @@ class Slot:
         return await self.environment.observe()
 
     def mark_original(self) -> None:
-        self.original, self.origin = True, "record"
+        self.original, self.forked = True, False

@@ -129,7 +129,10 @@ def _pool(plan: Plan, history: History, emit: Callable[[Event], None], stopwatch
     if branching and plan.platform.restore != "replay":
         portable, budget = plan.platform.restore == "fork", config.checkpoint_gb * 1e9
         checkpoints = Checkpoints(
-            portable=portable, budget=budget, likely=partial(likely, history.tree), emit=emit
+            portable=portable,
+            budget=budget,
+            likely=partial(likely, history.tree, config.exploration),
+            emit=emit,
         )
     fleet = Fleet(create, config.envs, checkpoints)
     # A simulator has no wait to hide. A budget of steps would go on guesses, and its end depend on timing.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from alpha.search.node import Node
@@ -33,18 +34,11 @@ def select(tree: Tree, exploration: float) -> Node:
 
     That is one whose open children are all worth less than its own promise. Ties go to the earlier child.
     """
-
-    def worth(child: Node) -> float:
-        return child.estimate if child.value is None else child.value
-
-    def priority(child: Node) -> float:
-        return alpha_uct(worth(child), max(child.visits, 1), max(node.visits, 1), exploration)
-
     node = tree.root
     while children := [child for child in node.children if child.open]:
-        if tree.can_grow(node) and max(map(worth, children)) < tree.promise(node):
+        if tree.can_grow(node) and max(map(_worth, children)) < tree.promise(node):
             break
-        node = max(children, key=priority)
+        node = max(children, key=partial(_priority, node, exploration))
     return node
 
 
@@ -53,8 +47,21 @@ def choose(tree: Tree) -> Node:
     return tree.root.best or tree.root
 
 
-def likely(tree: Tree) -> list[Node]:
-    """The nodes that a search may yet go back to, the likeliest first."""
-    candidates = sorted(filter(tree.can_grow, tree.nodes), key=tree.promise, reverse=True)
-    # The root is on the way to every node.
-    return [choose(tree), tree.root, *candidates]
+def likely(tree: Tree, exploration: float) -> list[Node]:
+    """The path to hand in, the root, and then each node that can grow, by how nearly it is selected."""
+    ranked, stack = [], [(0.0, tree.root)]
+    while stack:
+        shortfall, node = stack.pop()
+        ranked += [(shortfall, node.id)] * tree.can_grow(node)
+        priorities = {child: _priority(node, exploration, child) for child in node.children if child.open}
+        highest = max(priorities.values(), default=0)
+        stack += [(shortfall + highest - priority, child) for child, priority in priorities.items()]
+    return [choose(tree), tree.root, *(tree.nodes[id] for _, id in sorted(ranked))]
+
+
+def _worth(node: Node) -> float:
+    return node.estimate if node.value is None else node.value
+
+
+def _priority(parent: Node, exploration: float, child: Node) -> float:
+    return alpha_uct(_worth(child), max(child.visits, 1), max(parent.visits, 1), exploration)

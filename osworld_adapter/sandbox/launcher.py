@@ -93,6 +93,8 @@ class Sandbox:
             os.close(descriptor)
 
     async def _order(self, order: str, descriptor: int, **details: object) -> None:
+        if self._busy:
+            raise GuestError("the sandbox never answered an earlier order")
         self._busy = True
         try:
             socket.send_fds(self._keeper, [json.dumps({"order": order, **details}).encode()], [descriptor])

@@ -104,6 +104,7 @@ class Worker:
         self._log = Path(self._folder.name, "log")
         self._process: asyncio.subprocess.Process | None = None
         self._machine: dict[str, Any] | None = None
+        self._unanswered = 0
 
     @property
     def running(self) -> bool:
@@ -113,8 +114,13 @@ class Worker:
         process = self._process or await self._start()
         assert process.stdin
         process.stdin.write(_line(method=method, arguments=arguments))
+        self._unanswered += 1
         try:
-            reply = await asyncio.wait_for(self._reply(process), self._launcher.timeout)
+            async with asyncio.timeout(self._launcher.timeout):
+                # The answers to calls that were given up on come first.
+                while self._unanswered:
+                    reply = await self._reply(process)
+                    self._unanswered -= 1
         except TimeoutError:
             raise WorkerError(
                 f"OSWorld's {method} took more than {self._launcher.timeout:g} seconds"

@@ -138,10 +138,9 @@ def test_nothing_is_left_running_when_a_run_is_stopped(stop, tmp_path):
     if stop == signal.SIGKILL:
         # Nobody is left to wait for the sandboxes, which end by themselves.
         deadline = time.monotonic() + 30
-        while alive(started) and time.monotonic() < deadline:
+        while (alive(started) or any(temporary.glob("alpha-*"))) and time.monotonic() < deadline:
             time.sleep(0.05)
     else:
         saved = json.loads(Path("run/summary.json").read_text())
         assert (process.returncode, [task["status"] for task in saved["tasks"]]) == (130, ["interrupted"] * 2)
-        assert list(temporary.glob("alpha-*")) == []
-    assert alive(started) == set()
+    assert (alive(started), list(temporary.glob("alpha-*"))) == (set(), [])

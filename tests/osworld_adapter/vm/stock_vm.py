@@ -18,6 +18,8 @@ from xml.etree import ElementTree
 import httpx2
 from PIL import Image, ImageDraw
 
+from alpha import Config
+from osworld_adapter.sandbox.forking import Forking
 from osworld_adapter.sandbox.launcher import Sandbox
 
 STOCK = {"/screenshot", "/accessibility", "/terminal", "/execute", "/file", "/screen_size"}
@@ -31,6 +33,11 @@ class Proxy(BaseHTTPRequestHandler):
 
     def do_GET(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        if self.path.startswith("/hypervisor/"):
+            asyncio.run(self.server.machine.snapshot(*self.path.split("/")[2:]))
+            self.send_response(204)
+            self.end_headers()
+            return
         if self.path not in STOCK:
             self.send_error(404)
             return
@@ -39,7 +46,7 @@ class Proxy(BaseHTTPRequestHandler):
             if os.environ.get("MISFIRING_VM") == sys.argv[3]:
                 body = body.replace(rb"\"shift\",\"s\"", rb"\"o\"")
         kind = {"Content-Type": self.headers.get("Content-Type", "")}
-        answer = self.server.guest.request(self.command, self.path, content=body, headers=kind)
+        answer = self.server.machine.guest.request(self.command, self.path, content=body, headers=kind)
         decorate = {"/screenshot": self.paint, "/accessibility": self.describe}.get(self.path, bytes)
         content = decorate(answer.content)
         self.send_response(answer.status_code)
@@ -80,20 +87,44 @@ class Proxy(BaseHTTPRequestHandler):
         pass
 
 
+class Machine:
+    """Its live snapshots are forks."""
+
+    def __init__(self):
+        self.sandbox, self.snapshots = None, {}
+
+    async def boot(self):
+        await self.renew()
+        await self.sandbox.boot((1920, 1080))
+        await self.sandbox.guest.execute(BLINK, shell=True)
+
+    async def snapshot(self, verb, name):
+        if verb == "take":
+            self.snapshots[name] = await self.sandbox.checkpoint()
+        elif name == "init_state":
+            await self.boot()
+        else:
+            await self.renew()
+            await self.sandbox.restore(self.snapshots[name])
+
+    async def renew(self):
+        if self.sandbox:
+            await self.sandbox.stop()
+        self.sandbox = Sandbox(Forking.of(Config(restore=os.environ.get("VM_RESTORE", "replay"))).criu)
+        transport = httpx2.HTTPTransport(uds=self.sandbox.address)
+        self.guest = httpx2.Client(base_url="http://guest", transport=transport, timeout=60, trust_env=False)
+
+
 def main():
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
-    sandbox = Sandbox()
+    machine = Machine()
     try:
-        asyncio.run(sandbox.boot((1920, 1080)))
-        asyncio.run(sandbox.guest.execute(BLINK, shell=True))
+        asyncio.run(machine.boot())
         server = HTTPServer((sys.argv[1], int(sys.argv[2])), Proxy)
-        transport = httpx2.HTTPTransport(uds=sandbox.address)
-        server.guest = httpx2.Client(
-            base_url="http://guest", transport=transport, timeout=60, trust_env=False
-        )
+        server.machine = machine
         server.serve_forever()
     finally:
-        asyncio.run(sandbox.stop())
+        asyncio.run(machine.sandbox.stop())
 
 
 if __name__ == "__main__":

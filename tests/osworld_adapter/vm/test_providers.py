@@ -27,7 +27,15 @@ def run(tmp_path):
     def run(provider, flags, **variables):
         command = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", Path(sys.executable).with_name("alpha")]
         command += ["run", "starter:save-as", "--policy", SCRIPT, "--judge", SCRIPT, "--out", "run", "--json"]
-        command += ["--provider_name", provider, "--num_envs", "1", "--no-dedup", *flags.split()]
+        command += [
+            "--provider_name",
+            provider,
+            "--num_envs",
+            "1",
+            "--no-dedup",
+            "--no-look-ahead",
+            *flags.split(),
+        ]
         command += [f"--sleep_{when}=0" for when in ("after_reset", "after_execution", "before_scoring")]
         command += ["--path_to_vm", "disk.qcow2"] if provider == "docker" else []
         variables |= {"FLEET": str(tmp_path), "FLEET_PYTHON": sys.executable}
@@ -118,3 +126,20 @@ def test_a_snapshot_that_vmware_lacks_is_found_before_any_vm(run, tmp_path):
     flags, path = "--path_to_vm disk.qcow2 --dry-run", f"{tmp_path}:{os.environ['PATH']}"
     assert "no snapshot 'init_state'" in run("vmware", flags, PATH=path).stderr
     assert run("vmware", f"{flags} --snapshot-name mine", PATH=path).returncode == 0
+
+
+@pytest.mark.parametrize(
+    ("provider", "program"),
+    [("vmware", "vmrun"), pytest.param("virtualbox", "VBoxManage", marks=pytest.mark.exhaustive)],
+)
+def test_live_snapshots_stand_in_for_resets_and_are_deleted(run, tmp_path, provider, program):
+    tool = tmp_path / program
+    tool.write_text(f'#!/bin/sh\nexec {sys.executable} {HERE}/clients/hypervisor.py "$@"\n')
+    tool.chmod(0o755)
+    flags, path = "--path_to_vm disk.qcow2 --width 2 --iterations 1", f"{tmp_path}:{os.environ['PATH']}"
+    [task] = json.loads(run(provider, flags, PATH=path, VM_RESTORE="fork").stdout)["tasks"]
+    assert (task["status"], task["diverged"], task["setbacks"]) == ("scored", 0, []), task["error"]
+    verbs, names = zip(*map(str.split, (tmp_path / "snapshots.log").read_text().splitlines()), strict=True)
+    assert (verbs[:3], verbs[-1], names[0]) == (("restore", "take", "restore"), "delete", "init_state")
+    assert names[1] == names[2] == names[-1] != "init_state"
+    assert (task["forks"], task["resets"]) == (names.count(names[1]) - 2, names.count("init_state"))

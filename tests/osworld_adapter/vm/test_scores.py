@@ -1,12 +1,15 @@
 """OSWorld's own evaluators, on the sandbox."""
 
 import tomllib
+from contextlib import AsyncExitStack
 from pathlib import Path
 
 import pytest
 
+from alpha import Config, parse_actions
 from osworld_adapter.suites import starter
 from osworld_adapter.tasks import load_tasks
+from osworld_adapter.vm.backend import OSWorldBackend
 
 pytestmark = pytest.mark.heavy
 
@@ -36,3 +39,20 @@ async def test_a_starter_task_scores_as_it_does_under_our_evaluator(scores, id):
 
 async def test_giving_up_reaches_the_evaluator(scores):
     assert await scores(*starter("word-wrap"), STARTER["word-wrap"]["solution"] + "FAIL") == [0]
+
+
+async def test_osworld_scores_a_fork_that_it_never_set_up():
+    backend = OSWorldBackend(Config(provider="sandbox", restore="fork"))
+    backend.check()
+    [spec] = starter("append-line")
+    original, fork = (backend.create(spec, accessibility=False) for _ in range(2))
+    async with AsyncExitStack() as stack:
+        for desktop in (original, fork):
+            stack.push_async_callback(desktop.close)
+        await original.reset()
+        stack.push_async_callback((untouched := await original.checkpoint()).discard)
+        await original.act(parse_actions(STARTER["append-line"]["solution"], (1920, 1080)))
+        stack.push_async_callback((solved := await original.checkpoint()).discard)
+        for image, score in ((solved, 1), (untouched, 0)):
+            await fork.restore(image)
+            assert await fork.evaluate(None) == score

@@ -29,7 +29,7 @@ def start(image, port, host=None):
         str(number),
     ]
     quiet = subprocess.DEVNULL
-    process = subprocess.Popen(command, stdin=quiet, stdout=quiet, start_new_session=True)
+    process = subprocess.Popen(command, stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
     vm = {"id": f"vm-{number:02}", "image": image, "host": host, "port": port, "running": True}
     _save({**vm, "pid": process.pid, "worker": os.getpid()})
     return vm
