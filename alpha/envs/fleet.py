@@ -15,6 +15,12 @@ class Route(NamedTuple):
     seconds: float
 
 
+class Kept(NamedTuple):
+    trail: Trail
+    finished: bool
+    """If so, no checkpoint will do in its place: a screen that moves would never match its record."""
+
+
 class Fleet:
     """An environment is started only when it is first needed."""
 
@@ -25,7 +31,7 @@ class Fleet:
         self.checkpoints = checkpoints
         self.slots = [Slot(create, self.costs) for _ in range(size)]
         """The longest unused comes first."""
-        self.kept: list[Trail] = []
+        self.kept: list[Kept] = []
         self.extra_resets = 0
         self.repeatable = True
         """Whether every restore so far has matched its record."""
@@ -41,9 +47,9 @@ class Fleet:
     def free(self) -> list[Slot]:
         """Those that are neither lent nor kept where they are."""
         idle = [slot for slot in self.slots if not slot.lent]
-        for trail in self.kept:
+        for trail, finished in self.kept:
             there = [slot for slot in idle if slot.heading == trail]
-            if there and not self.saved(trail):
+            if there and (finished or not self.saved(trail)):
                 idle.remove(max(there, key=lambda slot: slot.original))
         return idle
 

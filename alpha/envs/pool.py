@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 
 from alpha.actions import Action
-from alpha.envs.fleet import Fleet
+from alpha.envs.fleet import Fleet, Kept
 from alpha.envs.planner import Planner
 from alpha.envs.slot import Inputs, Slot
 from alpha.search.events import Prepared, Restored, Travel
@@ -120,7 +120,9 @@ class Pool:
             self._planner.branch()
 
     def keep(self, nodes: Sequence[Node]) -> None:
-        self._fleet.kept = [node.trail for node in nodes][: len(self._fleet.slots) - 1]
+        # The node that is being expanded is kept only when a proposal ends there.
+        kept = [Kept(node.trail, bool(node.ending) or node is self._expanding) for node in nodes]
+        self._fleet.kept = kept[: len(self._fleet.slots) - 1]
 
     @asynccontextmanager
     async def at(self, node: Node, upcoming: Sequence[Action] = ()) -> AsyncIterator[Lease]:

@@ -6,6 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from alpha import Verdict
 from alpha.search.selection import choose
 from tests import toy
 from tests.envs.bench import Bench, Copy, SlowLine
@@ -181,3 +182,19 @@ def test_an_environment_that_cannot_be_made_ahead_of_time_costs_no_score():
 
     bench = Bench(envs=2, line=only_one, words="a", settings={"width": 2, "iterations": 3}).run()
     assert (bench.scored, bench.lines[0].log[-1]) == (spelled(bench.chosen), "close")
+
+
+def test_a_finished_path_on_a_moving_screen_is_scored_although_its_fork_would_not_match():
+    class Playing(SlowLine):
+        async def compare(self, recorded, upcoming=()):
+            return "diverged" if self.text else "exact"
+
+    class Finishing(Bench):
+        async def propose(self, call, path, reflection):
+            return toy.proposal("DONE" if path.steps and not call.key.sample else "a")
+
+        async def judge(self, call, path, chunks):
+            return [Verdict(score=1 if chunk[-1].proposal.ending else 0.5) for chunk in chunks]
+
+    bench = Finishing(way="fork", envs=2, line=Playing).run()
+    assert (bench.stop, bench.scored) == ("confirmed", "a")
