@@ -34,6 +34,7 @@ def measure(envs: int) -> tuple[float, float]:
     with tempfile.TemporaryDirectory() as out:
         alpha = Path(sys.executable).with_name("alpha")
         command = [alpha, "run", *TASKS, "--width", "3", "--envs", str(envs), "--out", out]
+        command += ["--restore", "replay", "--no-look-ahead"]
         started, peak = time.monotonic(), 0
         with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
             while process.poll() is None:

@@ -47,7 +47,8 @@ class Script:
 async def test_a_search_takes_a_wrong_branch_goes_back_and_solves_the_task(server, route, tmp_path):
     server.answer = Script()
     # With one desktop, going back means a reset. The bonus is wide enough to leave a refuted branch at once.
-    config = Config(**route, width=2, envs=1, exploration=0.6, observation="both", out=tmp_path / "run")
+    search = {"width": 2, "envs": 1, "restore": "replay", "exploration": 0.6}
+    config = Config(**route, **search, observation="both", out=tmp_path / "run")
     [result] = (await alpha.run_async("starter:word-wrap", config)).tasks
     [history] = alpha.read_run(config.out)
 

@@ -11,8 +11,8 @@ from osworld_adapter.sandbox.ports import Ports
 
 @pytest.fixture
 async def sandbox():
-    sandbox = Sandbox((800, 600))
-    await sandbox.ready()
+    sandbox = Sandbox()
+    await sandbox.boot((800, 600))
     yield sandbox
     await sandbox.stop()
 

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -177,6 +178,9 @@ def test_it_follows_the_system_s_light_or_dark(page):
 def test_a_run_in_progress_opens(page):
     def watch(history, event):
         if event.event == "expanded" and not Path("run").exists():
+            # The event is on its way to the disk, on another thread.
+            while b'"event":"expanded"' not in next(Path("going/journals").glob("00001*")).read_bytes():
+                time.sleep(0.01)
             shutil.copytree("going", "run")
 
     toy.write_tasks(Path("words"), "ab", "ba")
