@@ -43,7 +43,8 @@ class Instant:
     def keep(self, *hint):
         pass
 
-    expect = begin = narrow = keep
+    looks_ahead = False
+    expect = narrow = keep
 
     async def step(self, actions):
         return SCREEN

@@ -10,6 +10,8 @@ from alpha.search.events import Restored
 class AlwaysReplaying:
     """Every child resets an environment and replays its parent's path. `size` of them run at once."""
 
+    looks_ahead = False
+
     def __init__(self, create, size, emit):
         self._environments = [create() for _ in range(size)]
         self._emit = emit
@@ -50,4 +52,4 @@ class AlwaysReplaying:
     def keep(self, *hint):
         pass
 
-    expect = begin = narrow = keep
+    expect = narrow = keep

@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections.abc import Awaitable, Callable
 from contextlib import aclosing
+from functools import cached_property
 from typing import Any
 
 import typer
@@ -11,6 +12,7 @@ from rich.text import Text
 
 from alpha.cli.options import ENVIRONMENT, ConfigFile, Json, configure, with_settings
 from alpha.cli.output import printable, stdout
+from alpha.envs.backend import Backend, Platform
 from alpha.envs.settings import SANDBOX
 from alpha.models.embeddings import Embedder
 from alpha.models.estimate import estimate
@@ -24,8 +26,9 @@ from alpha.runs.tasks import gather_tasks
 def doctor(config: ConfigFile = None, as_json: Json = False, **flags: Any) -> None:
     """Check that a search can run here, and say what to do if not. It starts a desktop but no model."""
     settings = configure(config, flags)
-    checks = {"desktop": _desktop, "restore": _restore, "embeddings": _embeddings, "models": _models}
-    findings = {name: asyncio.run(_attempt(check, settings)) for name, check in checks.items()}
+    machine = _Machine(settings)
+    checks = (machine.desktop, machine.restore, machine.embeddings, machine.models)
+    findings = {check.__name__: asyncio.run(_attempt(check)) for check in checks}
     if as_json:
         entries = [{"name": name, "ok": ok, "detail": detail} for name, (ok, detail) in findings.items()]
         print(json.dumps({"checks": entries}, indent=2))
@@ -36,46 +39,54 @@ def doctor(config: ConfigFile = None, as_json: Json = False, **flags: Any) -> No
     raise typer.Exit(not all(ok for ok, _ in findings.values()))
 
 
-async def _attempt(check: Callable[[Config], Awaitable[str]], config: Config) -> tuple[bool, str]:
+async def _attempt(check: Callable[[], Awaitable[str]]) -> tuple[bool, str]:
     try:
-        return True, await check(config)
+        return True, await check()
     except Exception as error:  # noqa: BLE001 - Whatever went wrong is the finding.
         return False, str(error)
 
 
-async def _desktop(config: Config) -> str:
-    backend = plugins.build_backend(config)
-    backend.check()
-    spec = gather_tasks(["starter"], backend)[0]
-    if config.provider not in (None, SANDBOX):
-        # A VM has none of the starter suite's applications, but its own desktop has widgets.
-        spec = spec.model_copy(update={"definition": {**spec.definition, "config": []}})
-    environment = backend.create(spec, accessibility=True)
-    try:
-        await environment.reset()
-        observation = await environment.observe()
-        await environment.reset()
-        match = await environment.compare(observation)
-    finally:
-        await environment.close()
-    if not observation.elements:
-        raise RuntimeError("an application started, but its accessibility tree is empty")
-    if match == "diverged":
-        raise RuntimeError("two resets gave different screens, so a search could not go back")
-    return f"{config.env} starts, shows {len(observation.elements)} widgets, and a reset is {match}"
+class _Machine:
+    """Each check says what it found, or raises."""
 
+    def __init__(self, config: Config) -> None:
+        self._config = config
 
-async def _restore(config: Config) -> str:
-    return f"by {plugins.build_backend(config).check().way_back}"
+    @cached_property
+    def _checked(self) -> tuple[Backend, Platform]:
+        backend = plugins.build_backend(self._config)
+        return backend, backend.check()
 
+    async def desktop(self) -> str:
+        config, (backend, _) = self._config, self._checked
+        spec = gather_tasks(["starter"], backend)[0]
+        if config.provider not in (None, SANDBOX):
+            # A VM has none of the starter suite's applications, but its own desktop has widgets.
+            spec = spec.model_copy(update={"definition": {**spec.definition, "config": []}})
+        environment = backend.create(spec, accessibility=True)
+        try:
+            await environment.reset()
+            observation = await environment.observe()
+            await environment.reset()
+            match = await environment.compare(observation)
+        finally:
+            await environment.close()
+        if not observation.elements:
+            raise RuntimeError("an application started, but its accessibility tree is empty")
+        if match == "diverged":
+            raise RuntimeError("two resets gave different screens, so a search could not go back")
+        return f"{config.env} starts, shows {len(observation.elements)} widgets, and a reset is {match}"
 
-async def _embeddings(config: Config) -> str:
-    Embedder(config.embeddings).load()
-    return f"{config.embeddings} loads"
+    async def restore(self) -> str:
+        return f"by {self._checked[1].way_back}"
 
+    async def embeddings(self) -> str:
+        Embedder(self._config.embeddings).load()
+        return f"{self._config.embeddings} loads"
 
-async def _models(config: Config) -> str:
-    async with aclosing(Resources(config)) as resources:
-        plugins.build_agent(config.model_copy(update={"dedup": False}), resources)
-        await resources.check()
-    return ", ".join(f"{role} {config.casting(role).model}" for role in estimate(config))
+    async def models(self) -> str:
+        config = self._config
+        async with aclosing(Resources(config)) as resources:
+            plugins.build_agent(config.model_copy(update={"dedup": False}), resources)
+            await resources.check()
+        return ", ".join(f"{role} {config.casting(role).model}" for role in estimate(config))

@@ -68,7 +68,10 @@ class Fleet:
         return min(slots, key=order, default=None)
 
     def route(self, slot: Slot, goal: Trail, *, loading: bool = True) -> Route:
-        costs, heading = self.costs, slot.heading
+        return self._route(slot, slot.heading, goal, loading=loading)
+
+    def _route(self, slot: Slot, heading: Trail | None, goal: Trail, *, loading: bool) -> Route:
+        costs = self.costs
         if heading is not None and on_the_way(heading, goal):
             route = Route("here", (len(goal) - len(heading)) * costs["step"])
         else:
@@ -115,12 +118,8 @@ class Fleet:
         """Any original, if it can be forked. A VM's snapshot serves only that VM, and has to pay its way."""
         if self.forks or not self.checkpoints:
             return slot.original
-        goal, costs = expanding.trail, self.costs
-        earlier = self.checkpoints.nearest(goal, slot)
-        back = costs["reset"] + len(goal) * costs["step"]
-        if earlier:
-            back = min(back, costs["load"] + (len(goal) - len(earlier.trail)) * costs["step"])
-        return slot.trail == goal and costs["save"] + costs["load"] < back
+        way_back = self._route(slot, None, expanding.trail, loading=True)
+        return slot.trail == expanding.trail and self.costs["save"] + self.costs["load"] < way_back.seconds
 
     def save(self, slot: Slot, then: Callable[[], None]) -> None:
         """Start a checkpoint of the slot's state, unless there is one."""

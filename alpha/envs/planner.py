@@ -21,24 +21,23 @@ class Planner:
         self._fleet = fleet
         self._emit = emit
         self._max_resets = max_resets or math.inf
-        self._node: Node | None = None
         self._wanted = 0
         self._proposing = False
         self._failed = False
 
-    def expect(self, node: Node, width: int) -> None:
-        """Up to `width` children of this node are about to be proposed."""
-        self._node, self._wanted, self._proposing = node, width, True
+    def expect(self, width: int) -> None:
+        """Up to `width` children are about to be proposed."""
+        self._wanted, self._proposing = width, True
 
     def branch(self) -> None:
         """The proposals are in. Until the next node is known, none of their children will be disturbed."""
         self._proposing = False
 
-    def plan(self, slots: list[Slot], begun: int, then: Callable[[], None]) -> None:
-        """Give the idle ones among `slots` their next jobs, now that `begun` children have started early."""
-        fleet, node = self._fleet, self._node
+    def plan(self, node: Node, slots: list[Slot], begun: int, then: Callable[[], None]) -> None:
+        """Give the idle ones among `slots` their next jobs. `begun` of the node's children started early."""
+        fleet = self._fleet
         # A fork takes so little time that it can wait until the judge has spoken.
-        if node is None or self._failed or (fleet.forks and not self._proposing):
+        if self._failed or (fleet.forks and not self._proposing):
             return
         coming = [slot for slot in slots if on_the_way(slot.heading, node.trail)]
         others = [slot for slot in slots if slot not in coming and self._expendable(slot, node.trail)]

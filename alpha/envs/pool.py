@@ -91,17 +91,21 @@ class Pool:
         self._fleet.save(slot, self._plan)
         return observation
 
+    @property
+    def looks_ahead(self) -> bool:
+        return self._planner is not None
+
     def expect(self, node: Node, width: int) -> None:
         self._expanding = node
         if self._fleet.checkpoints:
             self._fleet.checkpoints.expect(node)
         if self._planner:
-            self._planner.expect(node, width)
+            self._planner.expect(width)
         self._plan()
 
     def begin(self, inputs: Inputs) -> None:
         node = self._expanding
-        if not (node and self._planner):
+        if not node:
             return
         # The original is left alone, since a later proposal may want to hand it in.
         copies = (slot for slot in self._unreserved() if slot.trail == node.trail and not slot.original)
@@ -151,7 +155,7 @@ class Pool:
         for slot in self._fleet.slots:
             self._save(slot)
         if self._expanding and self._planner:
-            self._planner.plan(self._unreserved(), len(self._early), self._plan)
+            self._planner.plan(self._expanding, self._unreserved(), len(self._early), self._plan)
 
     def _save(self, slot: Slot) -> None:
         idle = not (slot.lent or slot.job or slot in self._early)

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Any
 
-from pydantic import Field, ValidationError, field_validator
+from pydantic import Field, ValidationError, field_validator, model_validator
 
 from alpha.envs.settings import EnvironmentSettings
 from alpha.envs.sim.settings import SimSettings
@@ -42,6 +42,12 @@ class Config(SimSettings, EnvironmentSettings, Settings):
     @classmethod
     def _in_our_words(cls, value: object) -> object:
         return OBSERVATION_TYPES.get(value, value) if isinstance(value, str) else value
+
+    @model_validator(mode="before")
+    @classmethod
+    def _one_attempt_never_goes_back(cls, values: Any) -> Any:
+        greedy = isinstance(values, dict) and values.get("search") == "greedy"
+        return {"restore": "replay", **values} if greedy else values
 
 
 def setting_name(spelling: str) -> str:

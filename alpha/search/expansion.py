@@ -114,12 +114,8 @@ class Search:
             proposal = await self._propose(call, node.path, reflection)
             earlier, samples[sample] = [*tried, *filter(None, samples.values())], proposal
             # Only the first step starts early. Whether it stands depends on samples that are still to come.
-            if (
-                proposal
-                and proposal.inputs
-                and len(samples) < width
-                and await self._twin(proposal, earlier) is None
-            ):
+            early = self.pool.looks_ahead and len(samples) < width
+            if early and proposal and proposal.inputs and await self._twin(proposal, earlier) is None:
                 self.pool.begin(proposal.inputs)
 
         if self.settings.tell_siblings:

@@ -79,6 +79,10 @@ class Unreachable(Exception):
 
 
 class Pool(Protocol):
+    @property
+    def looks_ahead(self) -> bool:
+        """Whether there is any point in calling `begin`."""
+
     def at(self, node: Node, upcoming: Sequence[Action] = ()) -> AbstractAsyncContextManager[Lease]:
         """An environment in the node's state. Raises `Unreachable` rather than lend one that is not."""
 
