@@ -34,17 +34,19 @@ ConfigFile = Annotated[
     Path | None, typer.Option("--config", metavar="FILE.toml", help="Read settings from a file. Flags win.")
 ]
 
-_LONG_RUNS = ("parallel", "total_envs", "retry_errors", "ray", *CallLimits.model_fields)
-_TOPICS = {
-    **dict.fromkeys(SearchSettings.model_fields, "Search"),
-    **dict.fromkeys(Budgets.model_fields, "Budgets for one task"),
-    **dict.fromkeys(SimSettings.model_fields, "Simulator"),
-    **dict.fromkeys(BrowserSettings.model_fields, "Browser"),
-    **dict.fromkeys(EnvironmentSettings.model_fields, "Environment"),
-    **dict.fromkeys(OSWorldSettings.model_fields, "OSWorld"),
-    **dict.fromkeys(ModelSettings.model_fields, "Models"),
-    **dict.fromkeys(_LONG_RUNS, "Long runs"),
+# In the order of the help. Each class gives the settings that it declares itself.
+_GROUPS = {
+    "Search": SearchSettings,
+    "Budgets for one task": Budgets,
+    "Models": ModelSettings,
+    "Environment": EnvironmentSettings,
+    "Long runs": CallLimits,
+    "OSWorld": OSWorldSettings,
+    "Browser": BrowserSettings,
+    "Simulator": SimSettings,
 }
+_TOPICS = {name: topic for topic, group in _GROUPS.items() for name in inspect.get_annotations(group)}
+_TOPICS |= dict.fromkeys(("parallel", "total_envs", "retry_errors", "ray"), "Long runs")
 _WORDS = {
     "ray": "[ADDRESS]",
     "deny_address": "TEXT",
@@ -75,9 +77,9 @@ class Subcommand(TyperCommand):
         for parameter in self.get_params(ctx):
             topic = getattr(parameter, "rich_help_panel", None) or f"{parameter.param_type_name.title()}s"
             topics[topic].append(parameter.get_help_record(ctx))
-        for topic, rows in topics.items():
+        for topic in filter(topics.get, ("Arguments", "Options", *_GROUPS)):
             with formatter.section(topic):
-                formatter.write_dl(rows)
+                formatter.write_dl(topics[topic])
 
 
 def with_settings(names: Iterable[str]) -> Callable[[Command], Command]:

@@ -34,7 +34,7 @@ class BrowserBackend:
         if definition.needs_key and not os.environ.get("OPENAI_API_KEY"):
             return ["its evaluator needs OPENAI_API_KEY"]
         # A task that may branch is replayed when it is resumed or audited, whatever the search.
-        going_back = spec.branching or getattr(self._settings, "search", None) != "greedy"
+        going_back = spec.branching or self._settings.search != "greedy"
         return [*self._servers.obstacles(definition, going_back=going_back)]
 
     def check(self) -> Platform:

@@ -8,6 +8,7 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from alpha.actions.keys import chord
 from alpha.envs.settings import EnvironmentSettings, Place
+from alpha.search.settings import SearchSettings
 
 BROWSER = "browser"
 GUARDS = ("deny_address", "deny_action")
@@ -45,7 +46,9 @@ def _command(line: str) -> str:
 _SEVERAL = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 
 
-class BrowserSettings(EnvironmentSettings):
+class BrowserSettings(EnvironmentSettings, SearchSettings):
+    """A site must know whether the search will go back, and MiniWoB++ takes the search's seed."""
+
     chromium: Place | None = Field(
         None, description="Chromium's or Chrome's program. Unset, the one on PATH."
     )

@@ -36,9 +36,7 @@ def miniwob(argument: str, settings: BrowserSettings) -> list[TaskSpec]:
     names = _words(argument) or list(types)
     for name in (name for name in names if name not in types):
         raise unknown("MiniWoB++ task", name, types)
-    definitions = [
-        Definition(suite="miniwob", name=name, seed=getattr(settings, "seed", 0)) for name in names
-    ]
+    definitions = [Definition(suite="miniwob", name=name, seed=settings.seed) for name in names]
     goals = launcher.ask("goals", definitions=[definition.model_dump() for definition in definitions])
     return [
         definition.spec(Task(id=definition.name, domain="miniwob", instruction=goal), settings, "miniwob")
