@@ -49,7 +49,9 @@ class Tabs:
     def settle(self) -> None:
         """Wait until no request, short timer or animation is pending, and the page keeps still."""
         began = time.monotonic()
-        while time.monotonic() - began < (LOADING_SECONDS if self._loading else MOST_SECONDS):
+        while (waited := time.monotonic() - began) < MOST_SECONDS or (
+            waited < LOADING_SECONDS and self._loading
+        ):
             page = self.front
             # The page may be replaced or closed while it is asked.
             with suppress(Error):
