@@ -68,8 +68,7 @@ class OSWorldBackend:
         if provider == SANDBOX:
             requirements.check_machine()
         if problem := self._package.problem:
-            hint = "\nCheck that `docker ps` works for this user." * problem.startswith("DockerException")
-            raise InputError(f"OSWorld's provider {provider!r} cannot start: {problem}{hint}")
+            raise InputError(f"OSWorld's provider {provider!r} cannot start: {problem}")
         sweep()
         self._launcher.stop_leftovers()
         found = {"details": {"provider": provider, "osworld": self._package.version}, "context": CONTEXT}

@@ -15,6 +15,7 @@ Settings = dict[str, Any]
 
 # Without these, OSWorld's providers try again for ever.
 PROGRAMS = {"vmware": "vmrun", "virtualbox": "VBoxManage"}
+HINTS = {"docker": "\nCheck that `docker ps` works for this user."}
 # It needs PyTorch and serves one metric, but the package imports it at once.
 OCR, OCR_METRIC = "easyocr", "compare_image_text"
 
@@ -42,7 +43,7 @@ def describe(settings: Settings) -> dict[str, Any]:
     try:
         problem = _try_provider(settings)
     except Exception as error:  # noqa: BLE001 - Each provider raises in its own way.
-        problem = f"{type(error).__name__}: {error}"
+        problem = f"{type(error).__name__}: {error}{HINTS.get(settings['provider'], '')}"
     return {
         "version": _version(settings["checkout"]),
         "steps": [name[1:-6] for name in dir(SetupController) if name.endswith("_setup")],
