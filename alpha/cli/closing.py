@@ -1,5 +1,6 @@
 """What a run, a replay or a dry run prints at its end."""
 
+import shlex
 from collections.abc import Iterable, Sequence
 from typing import NoReturn, get_args
 
@@ -90,11 +91,12 @@ def _print_summary(summary: Summary) -> None:
 
 
 def _ways_on(summary: Summary) -> Iterable[str]:
-    statuses = [task.status for task in summary.tasks]
+    statuses, out = [task.status for task in summary.tasks], shlex.quote(str(summary.out))
+    yield f"To see each step, run: alpha report {out}"
     if left := statuses.count("interrupted"):
-        yield f"Unfinished, and counted as 0: {_tasks(left)}. To go on, use --out {summary.out}"
+        yield f"Unfinished, and counted as 0: {_tasks(left)}. To go on, use --out {out}"
     if "error" in statuses:
-        yield f"To take up the errors again, use --retry-errors --out {summary.out}"
+        yield f"To take up the errors again, use --retry-errors --out {out}"
 
 
 def _row(task: TaskResult) -> list[str | Text]:

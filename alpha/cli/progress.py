@@ -9,7 +9,14 @@ from rich.text import Text
 from alpha.cli.output import printable, stderr, stdout
 from alpha.runs.history import Ended, Event, History, Resumed, Started
 from alpha.runs.summary import TaskResult, dollars, total_cost
-from alpha.search.events import Expanded, Rooted
+from alpha.search.events import Expanded, Rooted, Stop
+
+STOPS: dict[Stop, str] = {
+    "confirmed": "the judge confirmed a path",
+    "finished": "the path ended",
+    "exhausted": "nothing was left to try",
+    "budget": "its budget was spent",
+}
 
 
 class RunProgress:
@@ -78,7 +85,8 @@ def outcome(task: TaskResult) -> Text:
 
 
 def announce(result: TaskResult) -> None:
-    cause = f" ({printable(result.error)})" if result.error else ""
+    why = result.error or (result.stop and STOPS[result.stop])
+    cause = f" ({printable(why)})" if why else ""
     line = Text.assemble(printable(result.id), ": ", outcome(result), f" after {result.seconds:.0f} s", cause)
     stderr.print(line, soft_wrap=True)
 

@@ -2,6 +2,8 @@
 
 import json
 import os
+import re
+import shlex
 import signal
 import subprocess
 import time
@@ -41,6 +43,29 @@ def test_json_is_the_only_thing_on_stdout_and_an_error_is_status_1(tmp_path):
     assert all(task.keys() >= CONTRACT for task in summary["tasks"])
     assert summary == json.loads(Path(summary["out"], "summary.json").read_text())
     assert "ab: iteration 1/20" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("flags", "reason"),
+    [
+        ("", "the judge confirmed a path"),
+        ("--iterations 1", "its budget was spent"),
+        ("--search greedy", "the path ended"),
+        ("--max-steps 1", "nothing was left to try"),
+    ],
+)
+def test_a_run_says_why_each_search_ended(flags, reason):
+    assert alpha("run", "sim:1", *flags.split()).stderr.endswith(f" s ({reason})\n")
+
+
+def test_the_commands_that_a_run_suggests_can_be_pasted(tmp_path):
+    tasks = toy.write_tasks(tmp_path / "toys", "a!")
+    shown = alpha("run", tasks, *TOY, "--out", "Bo's run", status=1).stdout
+    [report] = re.findall("run: alpha (.*)", shown)
+    [retry] = re.findall("again, use (.*)", shown)
+    alpha(*shlex.split(report))
+    assert Path("Bo's run/report/index.html").exists()
+    assert shlex.split(retry) == ["--retry-errors", "--out", "Bo's run"]
 
 
 def test_a_run_says_why_replies_were_unusable(tmp_path, server):
