@@ -88,11 +88,11 @@ def _draw(axes: Axes, panel: Panel, points: Sequence[Point]) -> None:
         )
         axes.fill_between(x, [m.low for m in measured], [m.high for m in measured], fc=colour, alpha=0.25)
         if len(bounds) > 1 and line[-1].bound:
-            axes.plot(x[-1], line[-1].bound, marker, c=colour, mfc="white", ms=4.5)
+            axes.plot(x[-1], line[-1].bound, marker, c=colour, mfc="none", ms=4.5)
     first = next(iter(lines.values()))
     x = [point.x for point in first]
     if len(bounds) > 1:
-        axes.plot([], [], "o", c="black", mfc="white", ms=4.5, label=panel.bound)
+        axes.plot([], [], "o", c="black", mfc="none", ms=4.5, label=f"hollow: {panel.bound}")
     else:
         axes.plot(x, [point.bound or 0 for point in first], "--", c="black", lw=1, label=panel.bound)
     if first[0].paper is not None:
