@@ -1,7 +1,7 @@
 """A sandbox's guest, Chromium and VLC on this machine's loopback, where OSWorld's package looks for them."""
 
 import asyncio
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 from functools import partial
 
 CHROMIUM = 9222
@@ -14,29 +14,37 @@ class Ports:
     def __init__(self, socket_path: str) -> None:
         self._socket_path = socket_path
         self._servers: list[asyncio.Server] = []
+        # asyncio's own hold on these ends when one side stops sending.
+        self._forwards: set[asyncio.Task[None]] = set()
 
     async def open(self) -> str:
         """The address, as OSWorld's Docker provider gives it: host:server:chromium:vnc:vlc."""
         for inside in (None, CHROMIUM, VLC):
-            self._servers.append(await asyncio.start_server(partial(self._forward, inside), "127.0.0.1", 0))
+            self._servers.append(await asyncio.start_server(partial(self._accept, inside), "127.0.0.1", 0))
         guest, chromium, vlc = (server.sockets[0].getsockname()[1] for server in self._servers)
         return f"127.0.0.1:{guest}:{chromium}:0:{vlc}"
 
     def close(self) -> None:
         for server in self._servers:
             server.close()
+        for forward in self._forwards:
+            forward.cancel()
+
+    def _accept(self, port: int | None, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        self._forwards.add(forward := asyncio.create_task(self._forward(port, reader, writer)))
+        forward.add_done_callback(self._forwards.discard)
+        forward.add_done_callback(lambda _: writer.close())
 
     async def _forward(
         self, port: int | None, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
-        with ExitStack() as stack, suppress(OSError, EOFError, asyncio.CancelledError):
-            stack.enter_context(closing(writer))
+        with suppress(OSError, EOFError):
             from_guest, to_guest = await asyncio.open_unix_connection(self._socket_path)
-            stack.enter_context(closing(to_guest))
-            if port:
-                to_guest.write(b"CONNECT %d HTTP/1.0\r\n\r\n" % port)
-                await from_guest.readexactly(1)
-            await asyncio.gather(_pump(reader, to_guest), _pump(from_guest, writer))
+            with closing(to_guest):
+                if port:
+                    to_guest.write(b"CONNECT %d HTTP/1.0\r\n\r\n" % port)
+                    await from_guest.readexactly(1)
+                await asyncio.gather(_pump(reader, to_guest), _pump(from_guest, writer))
 
 
 async def _pump(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
