@@ -25,8 +25,6 @@ LINKS = {
     "bin/python": "/usr/bin/python3",
     # The guest has a name of its own, so that a task's `pkill python` spares it.
     "bin/alpha-guest": "/usr/bin/python3",
-    # OSWorld's tasks end the browser with `pkill chrome`.
-    "lib/chrome": "/usr/lib/chromium/chromium",
 }
 
 

@@ -24,6 +24,7 @@ APPLICATIONS = ("/etc/gimp", "/etc/libreoffice", "/var/lib/libreoffice", "/var/s
 HIDDEN = ("/usr/local", "/usr/src")
 # Links into /usr on current systems, and folders on older ones.
 TOP_LEVEL = ("/bin", "/lib", "/lib64", "/sbin")
+CHROMIUM = Path("/usr/lib/chromium/chromium")
 # What the keeper of a forking sandbox holds, and their bit numbers. The desktop never has any.
 FOR_CRIU = {"checkpoint_restore": 40, "sys_ptrace": 19, "setpcap": 8, "net_admin": 12}
 # What it takes to make the namespaces without a user namespace, and then to stop being root.
@@ -135,7 +136,18 @@ def _view() -> list[str]:
         line += ["--tmpfs", path, "--remount-ro", path]
     for name in ETC_FILES:
         line += ["--symlink", f"/opt/alpha/etc/{name}", f"/etc/{name}"]
-    return [*line, "--remount-ro", "/dev"]
+    return [*line, *_chromium_as_chrome(), "--remount-ro", "/dev"]
+
+
+def _chromium_as_chrome() -> list[str]:
+    """OSWorld's tasks end the browser with `pkill chrome`.
+
+    A link would not do: Chromium names itself after its real file, and looks for its resources beside that.
+    """
+    line = ["--dir", "/alpha/chrome", "--ro-bind-try", str(CHROMIUM), "/alpha/chrome/chrome"]
+    for path in sorted(CHROMIUM.parent.glob("*")):
+        line += ["--symlink", str(path), f"/alpha/chrome/{path.name}"]
+    return line
 
 
 def _adding(capabilities: Iterable[str]) -> list[str]:

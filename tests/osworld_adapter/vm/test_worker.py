@@ -18,6 +18,7 @@ from osworld_adapter.tasks import load_tasks
 from osworld_adapter.vm import installation
 from osworld_adapter.vm.backend import OSWorldBackend
 from osworld_adapter.vm.likeness import Noise, difference
+from osworld_adapter.vm.on_sandbox import CHROMIUM_FLUSH_SECONDS, FLUSH_SECONDS
 from osworld_adapter.vm.worker import OSWorldError, WorkerError
 from tests.osworld_adapter.tasks import command, prints, task
 
@@ -126,6 +127,20 @@ async def test_chromium_is_reached_through_its_port(scores, spec):
     assert await scores(
         spec(*config, evaluator={**evaluator, "expected": {"type": "rule", "rules": rules}}), ""
     ) == [1]
+
+
+@pytest.mark.parametrize(
+    ("program", "name", "wait"),
+    [("google-chrome", "chrome", CHROMIUM_FLUSH_SECONDS), ("vlc", "vlc", FLUSH_SECONDS)],
+)
+async def test_a_program_goes_by_the_name_that_tasks_end_it_by(desktop, spec, program, name, wait):
+    async with desktop(spec(command(program, "launch"))) as environment:
+        await environment.reset()
+        guest = environment._guest
+        assert await guest.windows()
+        assert await environment._flush_seconds() == wait
+        await guest.launch(["pkill", name])
+        assert await guest.windows() == ()
 
 
 async def test_chromiums_restores_are_equivalent_whatever_its_pixels(desktop, spec):
