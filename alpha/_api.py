@@ -2,6 +2,7 @@
 
 from alpha.actions import Action, ActionError, Click, Done, Drag, Fail, Hold, Keys, Move, Scroll, Type, Wait
 from alpha.envs.backend import Backend, Checkpoint, Environment, Forkable, Platform, TaskSpec
+from alpha.envs.inspection import Check, Explaining, Viewable
 from alpha.errors import InputError
 from alpha.models.resources import Resources
 from alpha.parts import Part, Settings, setting
@@ -41,6 +42,7 @@ __all__ = [  # noqa: RUF022
     "Strategy", "Work", "Search", "Stop", "Selection", "Backup", "Tree", "Node",
     "Policy", "Judge", "Reflector", "Resources", "Call", "CallKey", "Called", "Usage", "Deduplicator",
     "Backend", "Environment", "TaskSpec", "Platform", "Forkable", "Checkpoint", "Fault",
+    "Explaining", "Check", "Viewable",
     "Task", "Path", "Step", "Proposal", "Observation", "Screenshot", "Element", "Verdict", "Reflection",
     "Action", "Click", "Move", "Drag", "Scroll", "Type", "Keys", "Hold", "Wait", "Done", "Fail",
     "parse_actions", "ActionError",

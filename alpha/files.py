@@ -14,6 +14,8 @@ from alpha.read_once import read_once
 MAX_BYTES = 1_000_000
 # A journal nests what it saves a little further, and its reader stops at 200.
 MAX_DEPTH = 100
+# By these, a run's or a comparison's folder is known.
+RESULT_LOCKS = ("run.lock", "compare.lock")
 
 
 @read_once
@@ -65,7 +67,7 @@ def too_deep(value: object) -> bool:
 
 @read_once
 def json_files(folder: Path) -> list[Path]:
-    """The JSON files at any depth under `folder`, sorted. Follows symlinks, and skips hidden files."""
+    """The JSON files at any depth under `folder`, sorted. Follows links, and skips hidden files and runs."""
     try:
         return list(_json_files(folder, ()))
     except OSError as error:
@@ -76,6 +78,8 @@ def _json_files(folder: Path, ancestors: tuple[Path, ...]) -> Iterator[Path]:
     real = folder.resolve()
     if any(each.is_relative_to(real) for each in ancestors):
         return  # This symlink leads back to an ancestor, so following it would never end.
+    if ancestors and any((folder / lock).exists() for lock in RESULT_LOCKS):
+        return
     for entry in sorted(entry for entry in folder.iterdir() if not entry.name.startswith(".")):
         # Unlike `is_dir`, this raises for a broken link, which may have been a folder of tasks.
         if stat.S_ISDIR(entry.stat().st_mode):

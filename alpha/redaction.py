@@ -4,7 +4,10 @@ import hashlib
 import os
 import re
 from collections.abc import Iterator
+from typing import Annotated
 from urllib.parse import unquote, unquote_plus, urlsplit
+
+from pydantic import AfterValidator
 
 _SECRET_NAME = re.compile(
     r"(^|_)((API)?KEYS?|TOKENS?|SECRETS?|CREDENTIALS?|PAT)(_|$)|PASS(WORD|WD|PHRASE|$)|_PWD$|_CUSTOM_HEADERS$",
@@ -77,6 +80,10 @@ def without_secrets(message: str) -> str:
     for secret in sorted(secrets, key=len, reverse=True):
         message = message.replace(secret, secrets[secret])
     return LOGIN.sub("", message)
+
+
+Redacted = Annotated[str, AfterValidator(without_secrets)]
+"""Text that loses its secrets on reading too, so that one in a stored journal reaches no report."""
 
 
 def _in_variables() -> Iterator[tuple[str, str]]:

@@ -3,7 +3,9 @@
 from collections.abc import Iterator
 from typing import Any
 
+from osworld_adapter.keys import TEXT_METRICS
 from osworld_adapter.outline import Outline, listed
+from osworld_adapter.worker.own_check import is_own
 
 TEXT_GETTERS = ("vm_command_line", "vm_command_error", "vm_terminal_output")
 
@@ -16,11 +18,16 @@ def unsound_checks(outline: Outline, evaluator: dict[str, Any]) -> Iterator[str]
     for part in ("result", "expected", "options"):
         if (count := len(listed(evaluator.get(part)))) not in (0, len(scoring.func)):
             yield f"evaluator.{part} needs one entry for each func, but has {count} for {len(scoring.func)}."
+    for index, func in enumerate(scoring.func):
+        if is_own(func) and not any(scoring.result[index : index + 1]):
+            yield f"the check {func} needs a `result`: the file or the output that it is to be given."
     for func, result, expected in zip(scoring.func, scoring.result, scoring.expected, strict=False):
         rules = expected.model_dump().get("rules") if expected and expected.type == "rule" else None
         if not (result and isinstance(rules, dict)):
             continue
-        if func == "exact_match" and "expected" in rules:
+        if func in TEXT_METRICS and result.type == "vm_file":
+            yield f"{func} would be given the path of a vm_file, not its text. Use vm_command_line with cat."
+        elif func == "exact_match" and "expected" in rules:
             yield from _exact_match(rules["expected"], result.type)
         elif func == "check_include_exclude":
             yield from _include_exclude(rules.get("include", []), rules.get("exclude", []))

@@ -43,7 +43,7 @@ class GuestError(Fault):
 
 
 class CannotStart(GuestError):
-    """The sandbox is running, but the program that it was asked to run is missing or not executable."""
+    """The sandbox is running, but the program or file that it was asked for is missing or cannot be used."""
 
 
 class GuestClient:
@@ -76,10 +76,27 @@ class GuestClient:
 
     async def execute(self, command: str | list[str], *, shell: bool = False) -> str:
         """Run a command to its end and return its standard output."""
-        return str((await self._execute(command, shell))["output"])
+        return str((await self.run(command, shell=shell))["output"])
 
-    async def launch(self, command: str | list[str], *, shell: bool = False) -> None:
-        await self._request("/setup/launch", {"command": command, "shell": shell})
+    async def run(self, command: str | list[str], *, shell: bool = False) -> dict[str, Any]:
+        """Run a command to its end, and return its `output`, `error` and `returncode`."""
+        return dict(json.loads(await self._request("/execute", {"command": command, "shell": shell})))
+
+    async def launch(self, command: str | list[str], *, shell: bool = False) -> bytes:
+        return await self.set_up("launch", command=command, shell=shell)
+
+    async def set_up(self, route: str, **parameters: Any) -> bytes:
+        """Call one of the routes under /setup."""
+        return await self._request(f"/setup/{route}", parameters)
+
+    async def upload(self, file: Path, path: str) -> None:
+        with file.open("rb") as stream:
+            await self._request(
+                "/setup/upload", data={"file_path": path}, files={"file_data": ("file", stream)}
+            )
+
+    async def download(self, path: str) -> bytes:
+        return await self._request("/file", data={"file_path": path})
 
     async def _read(self, request: Callable[[], Awaitable[T]]) -> T:
         for _ in range(self._read_attempts - 1):
@@ -108,22 +125,19 @@ class GuestClient:
 
     async def _run_zipapp(self, job: str, *arguments: str) -> str:
         """Returns the last line that it prints. Xlib may have printed a warning first."""
-        result = await self._execute(["python", "-c", BOOTSTRAP, _zipapp(job), job, *arguments], shell=False)
+        result = await self.run(["python", "-c", BOOTSTRAP, _zipapp(job), job, *arguments])
         if result["returncode"]:
             raise GuestError(f"the desktop's {job} failed: {last_line(result['error'].encode())}")
         return last_line(result["output"].encode())
 
-    async def _execute(self, command: str | list[str], shell: bool) -> dict[str, Any]:
-        return dict(json.loads(await self._request("/execute", {"command": command, "shell": shell})))
-
-    async def _request(self, route: str, body: dict[str, Any] | None = None) -> bytes:
+    async def _request(self, route: str, body: dict[str, Any] | None = None, **form: Any) -> bytes:
         # No guest has TLS; not verifying saves loading the certificates for every request.
         transport = httpx2.AsyncHTTPTransport(uds=self._socket_path, verify=False)
-        content = bytearray()
+        method, content = "GET" if body is None and not form else "POST", bytearray()
         try:
             async with (
                 httpx2.AsyncClient(transport=transport, timeout=TIMEOUT, trust_env=False) as http,
-                http.stream("GET" if body is None else "POST", self._url + route, json=body) as response,
+                http.stream(method, self._url + route, json=body, **form) as response,
             ):
                 async for piece in response.aiter_bytes():
                     content += piece

@@ -1,9 +1,8 @@
 """What a task file asks of the machine that sets it up and scores it."""
 
-from collections.abc import Container
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Self, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
 from alpha.envs.backend import TaskSpec
 from alpha.errors import InputError, explain
@@ -19,9 +18,24 @@ def listed(value: Any) -> list[Any]:
 OneOrMany = Annotated[list[T], BeforeValidator(listed)]
 
 
+class Upload(BaseModel):
+    local_path: str = Field(min_length=1)
+    path: str = Field(min_length=1)
+
+
+class Uploads(BaseModel):
+    files: list[Upload]
+
+
 class Step(BaseModel):
     type: str
     parameters: dict[str, Any]
+
+    @model_validator(mode="after")
+    def _names_its_files(self) -> Self:
+        if self.type == "upload_file":
+            Uploads.model_validate(self.parameters)
+        return self
 
 
 class Getter(BaseModel):
@@ -34,6 +48,7 @@ class Scoring(BaseModel):
     postconfig: OneOrMany[Step] = []
     result: OneOrMany[Getter | None] = []
     expected: OneOrMany[Getter | None] = []
+    options: OneOrMany[dict[str, Any] | None] = []
 
 
 class Outline(BaseModel):
@@ -66,6 +81,12 @@ class Outline(BaseModel):
         return [each for each in parameters if each.get("command")]
 
     @property
+    def uploads(self) -> list[str]:
+        """The files that it copies from this machine, as it names them."""
+        steps = (step for step in self.steps if step.type == "upload_file")
+        return [*dict.fromkeys(file["local_path"] for step in steps for file in step.parameters["files"])]
+
+    @property
     def host_files(self) -> list[str]:
         """The account settings files that the task reads from OSWorld's folder."""
         return sorted({str(name) for step in self.steps if (name := step.parameters.get("settings_file"))})
@@ -75,11 +96,9 @@ class Outline(BaseModel):
         """Whether the task uses an online account, which no reset restores and all branches share."""
         return any(step.type in ("googledrive", "login") for step in self.steps)
 
-    def beyond(self, steps: Container[str], getters: Container[str], metrics: Container[str]) -> list[str]:
-        """Name the task's steps, getters and metrics that are not among the given ones."""
-        parts = [
-            *(f"set-up step {step.type!r}" for step in self.steps if step.type not in steps),
-            *(f"getter {getter.type!r}" for getter in self.getters if getter.type not in getters),
-            *(f"metric {func!r}" for func in self.evaluator.func if func not in metrics),
-        ]
-        return list(dict.fromkeys(parts))
+    @property
+    def parts(self) -> list[tuple[str, str]]:
+        """The kind and name of each set-up step, getter and metric that it uses."""
+        steps = (("set-up step", step.type) for step in self.steps)
+        getters = (("getter", getter.type) for getter in self.getters)
+        return [*dict.fromkeys((*steps, *getters, *(("metric", func) for func in self.evaluator.func)))]

@@ -92,6 +92,12 @@ class ResultFolders(Exporter):
             (folder / name).write_bytes(step.observation.screenshot.png)
         (folder / "result.txt").write_text(f"{history.ended.score or 0.0}\n")
 
+    def correct_score(self, task: Task, score: float | None) -> None:
+        file, text = self._folder(task) / "result.txt", f"{score or 0.0}\n".encode()
+        if file.read_bytes() != text:
+            self._claim(file.parent)
+            write_whole(file, text)
+
     def _folder(self, task: Task) -> Path:
         return self._root / _name(task.domain) / _name(task.id)
 

@@ -14,6 +14,8 @@ from alpha.search.records import Task
 from osworld_adapter.checks import unsound_checks
 from osworld_adapter.keys import ignored_keys
 from osworld_adapter.outline import Outline
+from osworld_adapter.task_files import TaskFiles
+from osworld_adapter.worker.own_check import is_own
 
 GROUPS = {
     "Office": ("libreoffice_calc", "libreoffice_impress", "libreoffice_writer"),
@@ -51,13 +53,21 @@ def load_tasks(path: Path, base: Path | None = None, selection: TaskSettings | N
 
 def _folder(folder: Path, selection: TaskSettings) -> list[TaskSpec]:
     """The tasks in a folder. An index file there is skipped, provided that it lists only those tasks."""
-    specs, indexes = [], {}
+    specs, indexes, errors = [], {}, {}
     for file in (files := json_files(folder)):
-        with selection.reading(file):
+        try:
             if _is_index(content := _read(file)):
                 indexes[file] = content
             else:
                 specs.append(_spec(file, content))
+        except InputError as error:
+            errors[file] = error
+    # A task's input file may be JSON too.
+    inputs = {(spec.folder / name).resolve() for spec in specs if spec.folder for name in spec.files}
+    indexes = {file: content for file, content in indexes.items() if file.resolve() not in inputs}
+    for file in (file for file in errors if file.resolve() not in inputs):
+        with selection.reading(file):
+            raise errors[file]
     names = {file.stem for file in files if file not in indexes}
     for file, content in indexes.items():
         if absent := [id for _, id in _entries(file, content) if id not in names]:
@@ -103,6 +113,10 @@ def _spec(file: Path, content: dict[str, Any]) -> TaskSpec:
         task = Task(id=parsed.id, domain=folder_name(file), instruction=parsed.instruction)
         group = next((group for group, domains in GROUPS.items() if task.domain in domains), None)
         branching = not outline.outside_state
-        return TaskSpec(task=task, definition=content, group=group, branching=branching, source=str(file))
+        spec = TaskSpec(task=task, definition=content, group=group, branching=branching, source=str(file))
     except ValidationError as error:
         raise InputError(f"{file} is not a valid task: {explain(error)}") from None
+    if not (outline.uploads or any(map(is_own, outline.evaluator.func))):
+        return spec
+    spec = spec.model_copy(update={"folder": file.absolute().parent})
+    return spec.model_copy(update={"files": TaskFiles(spec).digests()})

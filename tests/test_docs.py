@@ -24,8 +24,10 @@ from tests.stand_in import Said, Use
 ROOT = Path(__file__).parents[1]
 PAGES = {page.name: page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))}
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
-# These need a VM, a cluster, a site or a server of the reader's, or would install something.
-ELSEWHERE = re.compile(r"--provider|--ray|base-url|webarena|--env browser|install-osworld|build-vm|runs/vm")
+# These need a VM, a cluster, a site, a server or a person at a browser, or would install something.
+ELSEWHERE = re.compile(
+    r"--provider|--ray|base-url|webarena|--env browser|install-osworld|build-vm|runs/vm|^alpha open"
+)
 # Examples are run as they are written, but on fewer tasks.
 FEWER = {
     "starter": "starter:word-wrap",
@@ -186,11 +188,25 @@ def test_runs_with_models(follow, page):
 @pytest.mark.slow
 def test_a_task_scores_0_untouched_and_1_when_solved(follow):
     Path("greet.json").write_text(*blocks("tasks.md", "json"))
-    Path("solution.txt").write_text(*blocks("tasks.md", "python"))
-    assert [re.findall(r"Success: (\S+)", printed) for printed in follow("tasks.md")] == [
-        ["0.0%"],
-        ["100.0%"],
-    ]
+    Path("greet.solution.txt").write_text(*blocks("tasks.md", "python"))
+    untouched, solved, checked = follow("tasks.md")
+    assert "Success: 0.0%" in untouched
+    assert "Success: 100.0%" in solved
+    assert "1 of 1 passed" in checked
+
+
+@pytest.mark.heavy
+def test_a_calc_task_is_written_and_checked_and_still_works_after_a_move(follow, monkeypatch, tmp_path):
+    page, folder = "write-a-task.md", shutil.copytree(ROOT / "examples/calc", tmp_path / "mine")
+    files = [(folder / name).read_text() for name in ("total.json", "checks.py", "total.solution.txt")]
+    assert [*blocks(page, "json"), *blocks(page, "python")] == files
+    for name in ("mine", "moved é"):
+        monkeypatch.chdir(folder := folder.rename(tmp_path / name))
+        listed, replayed, _, checked = follow(page)
+        assert "1 of 1 can run here" in listed
+        assert "B6 holds 75, and its value is 75." in replayed
+        for quoted, printed in zip(blocks(page, "text"), (replayed, checked), strict=True):
+            assert quoted in printed
 
 
 def test_a_web_task_loads():

@@ -96,6 +96,8 @@ def _cautions(summary: Summary) -> Iterable[str]:
 def _next_steps(summary: Summary) -> Iterable[str]:
     statuses, out = [task.status for task in summary.tasks], shlex.quote(str(summary.out))
     yield f"To see each step, run: alpha report {out}"
+    if summary.protocol == "replay":
+        return
     if left := statuses.count("interrupted"):
         yield f"Unfinished, and counted as 0: {_tasks(left)}. To resume, use --out {out}"
     if any(task.error and not task.error.startswith(NotAttempted.__name__) for task in summary.tasks):

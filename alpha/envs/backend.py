@@ -34,12 +34,16 @@ class TaskSpec(Record):
     branching: bool = True
     """False if some of its state is outside the environment, where no reset can restore it."""
     source: str = Field("", exclude=True)
-    """Where it was read from, for messages."""
+    """Where it was read from, for messages. Its solutions are beside that file."""
+    folder: Path | None = Field(None, exclude=True)
+    """The absolute path of that file's folder, if the task needs other files from there."""
+    files: dict[str, str] = {}
+    """The SHA-256 of each of its input files, by name. If one changes, it is another task."""
 
     @property
     def content(self) -> object:
         # Two tasks with one id are the same task only if these are equal.
-        return self.task.instruction, self.task.images, self.definition
+        return self.task.instruction, self.task.images, self.definition, self.files
 
 
 class Platform(Record):
@@ -57,6 +61,8 @@ class Platform(Record):
     """Whether to refuse tasks that pass before any action, as those written for another machine may."""
     reads_answer: bool = True
     """False if `evaluate` ignores the answer that comes with a done."""
+    viewable: bool = False
+    """Whether its environments are `Viewable`."""
     reset_seconds: float = 5
     """For the dry run: how long a reset takes. If it is 0, no environment is restored ahead of need."""
     step_seconds: float = 1

@@ -165,6 +165,8 @@ def _keep_earlier_if_empty(account: Export, out: Path) -> None:
 
 def _prompter(started: Started, overrides: dict[str, object]) -> Prompter:
     """The prompter of the policy `model`. It has the run's instructions only if that policy made the run."""
+    if started.is_replay:
+        raise InputError("This is a replay. No policy made its steps, so it has no training data.")
     resources = Resources(restricted(dict(started.config), (), {**PLAIN_POLICY, **overrides}))
     same_policy = started.declared.roles["policy"].part in names_of("policy", ModelPolicy)
     if same_policy and "policy_prompt" not in overrides:

@@ -1,6 +1,7 @@
 """Write a run's pages: its table, and a page for each task, so that neither grows with the other."""
 
 import os
+import shlex
 from collections import Counter
 from importlib.resources import files
 from itertools import count
@@ -75,13 +76,23 @@ def _fill(folder: Path, run: Path, pages: dict[str, Journal], screenshots: str) 
             row=row,
             number=number,
             count=len(pages),
-            data=task_data(history) | {"screenshots": quote(os.fsencode(screenshots))},
+            history=history,
+            data=task_data(history)
+            | {"screenshots": quote(os.fsencode(screenshots)), "open": _opening(history, run)},
         )
         rows.append(row)
     starts, findings = [row.started for row in rows], Findings.of(row.audit for row in rows)
     summary = Summary.of(starts, (row.result for row in rows), run)
     figures = {"summary": summary, "findings": findings, "counts": Counter(row.audit.finding for row in rows)}
     write(INDEX, "suite.html", rows=rows, started=representative(starts), **figures)
+
+
+def _opening(history: History, run: Path) -> str | None:
+    """The command that opens a node, but for the node's number. It names the run as the user did."""
+    started = history.started
+    if started.simulated or not (started.declared.viewable and started.spec.branching):
+        return None
+    return shlex.join(["alpha", "open", str(run), "--id", started.spec.task.id, "--node"])
 
 
 def _state(history: History) -> str:

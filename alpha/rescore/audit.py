@@ -31,6 +31,7 @@ class Audit:
     backend: Backend
     config: Config
     pending: dict[Journal, list[int]]
+    run: Path
 
     @classmethod
     def of(
@@ -59,8 +60,8 @@ class Audit:
             require_secrets(start, config)
         backend = config.build("env")
         if starts:
-            require_runnable([start.spec for start in starts], backend)
-        return cls(backend, config, pending)
+            require_runnable([start.located(run) for start in starts], backend)
+        return cls(backend, config, pending, run)
 
     async def perform(self, watch: Watcher) -> None:
         try:
@@ -75,7 +76,7 @@ class Audit:
 
     async def _audit_task(self, journal: Journal, ids: list[int], watch: Watcher) -> None:
         history = journal.read()
-        spec, seen = history.started.spec, history.tree.root.observation
+        spec, seen = history.started.located(self.run), history.tree.root.observation
 
         async def audit(node: Node) -> None:
             audited = await _score(pool, node)

@@ -59,6 +59,7 @@ def declared(config: Config, platform: Platform) -> Declared:
         branches=strategy.branches,
         scores_steps=strategy.scores_steps,
         reads_answer=platform.reads_answer,
+        viewable=platform.viewable,
         roles=active_roles(config),
         may_change=tuple(name for name, field in fields.items() if marked(field, "may_change")),
         secrets=tuple(name for name in given if marked(fields[name], "secret")),

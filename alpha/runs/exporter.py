@@ -22,3 +22,7 @@ class Exporter(Part):
     @abstractmethod
     def write(self, history: History) -> None:
         """Write a task as it now stands."""
+
+    @abstractmethod
+    def correct_score(self, task: Task, score: float | None) -> None:
+        """Change nothing but the score of a copy. A journal may have been damaged, or copied back, since."""

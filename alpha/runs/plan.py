@@ -1,5 +1,6 @@
 """All that is settled and checked before a run starts anything or pays for anything."""
 
+import os
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import AbstractContextManager, AsyncExitStack, aclosing, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ from alpha.runs.tasks import refuse, select_tasks, unrunnable
 from alpha.runs.untouched import UntouchedScores
 from alpha.search.agent import Agent
 from alpha.search.backup import Backup
+from alpha.search.calls import Role
 from alpha.search.selection import Selection
 from alpha.search.strategy import Strategy
 from alpha.store.folder import new_folder, saved_journals
@@ -95,7 +97,8 @@ async def planned(tasks: Sources, config: Config, shared: Shared | None = None) 
         _refuse_unless_skipped(skipped, len(specs), config)
         agent = build_agent(config, resources)
         _check_budget(config, strategy, agent)
-        starts, out = [*_starts(specs, config, platform, resources)], config.out or new_folder()
+        out = config.out or new_folder()
+        starts = [*first_events(specs, config, platform, resources.prompts, out)]
         saved = matching(out, saved_journals(out), starts, config)
         offered = (part.build(config) for part in config.parts if part.kind == "exporter")
         exporters = [exporter for exporter in offered if exporter.prepare(starts, out, saved)]
@@ -130,8 +133,8 @@ def _machines(config: Config, backend: Backend) -> AbstractContextManager[Machin
     return joined(config, backend, variables)
 
 
-def _starts(
-    specs: list[TaskSpec], config: Config, platform: Platform, resources: Resources
+def first_events(
+    specs: list[TaskSpec], config: Config, platform: Platform, prompts: dict[Role, str], out: Path
 ) -> Iterator[Started]:
     """The first event of each task's journal."""
     settings = SavedSettings.model_validate(config.model_dump(mode="json", include={*config.in_effect}))
@@ -148,9 +151,18 @@ def _starts(
             platform=platform.details,
             restore=platform.restore,
             no_fork=platform.no_fork,
-            prompts=resources.prompts,
+            prompts=prompts,
             tasks=len(specs),
+            task_file=_paths_to(spec, out),
         )
+
+
+def _paths_to(spec: TaskSpec, out: Path) -> tuple[str, ...]:
+    """One still holds if the run and the task are moved together, and the other if only the run is."""
+    if not spec.folder:
+        return ()
+    file = spec.folder.resolve() / Path(spec.source).name
+    return os.path.relpath(file, out.resolve()), str(file)
 
 
 def _check_budget(config: Config, strategy: Strategy, agent: Agent) -> None:

@@ -90,7 +90,12 @@ def _changes(saved: Iterable[Journal], given: Sequence[Started], config: Config)
             left_out.append(old.spec.task.id)
             continue
         settings |= dict.fromkeys(_settings(old, new, config))
-        if old.spec.model_dump() != new.spec.model_dump() and not journal.headless:
+        # A run of 0.1.0 has no record of its input files.
+        unknown = set() if old.spec.files else {"files"}
+        if (
+            old.spec.model_dump(exclude=unknown) != new.spec.model_dump(exclude=unknown)
+            and not journal.headless
+        ):
             edited.append(old.spec.task.id)
     yield from settings
     for how, ids in {"left out": left_out, "added": [*unseen], "changed": edited}.items():

@@ -122,7 +122,7 @@ class _Runner:
 
     async def run(self) -> None:
         with suppress(Halt):
-            self._export_missing()
+            self._update_exports()
         try:
             async with asyncio.TaskGroup() as group:
                 workers = [group.create_task(self._work()) for _ in range(self._plan.concurrent_tasks)]
@@ -152,10 +152,14 @@ class _Runner:
                 f"{', '.join(changes[0])}. For a new run, choose another --out."
             )
 
-    def _export_missing(self) -> None:
+    def _update_exports(self) -> None:
         for id, journal in self._journals.items():
-            if any(exporter.lacks(self._given[id].spec.task) for exporter in self._plan.exporters):
+            task, exporters = self._given[id].spec.task, self._plan.exporters
+            if any(exporter.lacks(task) for exporter in exporters):
                 self._export(journal.read())
+            with self._saving():
+                for exporter in exporters:
+                    exporter.correct_score(task, self._results[id].score)
 
     async def _work(self) -> None:
         """A task waits for no particular machine: it is taken only by a worker that has one."""

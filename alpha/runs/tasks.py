@@ -63,7 +63,7 @@ def select_tasks(sources: Sequence[str | Path], config: Config) -> tuple[Config,
         for domain in domains - known:
             raise unknown("domain", domain, known)
         specs = [spec for spec in specs if spec.task.domain in domains]
-    if ids := {_whole_id(start, [spec.task.id for spec in specs]) for start in config.ids}:
+    if ids := {whole_id(start, [spec.task.id for spec in specs]) for start in config.ids}:
         specs = [spec for spec in specs if spec.task.id in ids]
     needed = {spec.env for spec in specs}
     if len(needed) == 1 and specs[0].env and "env" not in config.given and config.env == PartSettings().env:
@@ -77,7 +77,7 @@ def select_tasks(sources: Sequence[str | Path], config: Config) -> tuple[Config,
     return config, config.build("env"), specs
 
 
-def _whole_id(start: str, ids: list[str]) -> str:
+def whole_id(start: str, ids: list[str]) -> str:
     match [start] if start in ids else [id for id in ids if start and id.startswith(start)]:
         case []:
             raise InputError(f"None of the {len(ids)} tasks has an id that begins with {start!r}.")

@@ -31,7 +31,7 @@ class Spent:
                 self.resets += event.reset
                 self.steps += event.replayed_steps
             case Timed():
-                self.seconds = event.seconds - event.time["starting"]
+                self.seconds = event.seconds - event.time.get("starting", 0)
             case Expanded():
                 self.iterations += 1
                 self.steps += sum(bool(s.proposal.inputs) for child in event.children for s in child.steps)

@@ -1,14 +1,17 @@
 """The events that frame a task's search, and the fold that turns all of its events into its history."""
 
+import os
 from collections.abc import Iterable
 from importlib.metadata import version
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from pydantic import AfterValidator, ConfigDict, Field
+from pydantic import ConfigDict, Field
 
 from alpha.envs.backend import Restore, TaskSpec
+from alpha.envs.inspection import Check
 from alpha.record import Record
-from alpha.redaction import without_secrets
+from alpha.redaction import Redacted
 from alpha.search.calls import Called, Role
 from alpha.search.events import Expanded, Restored, Rooted, SearchEvent, Setback, Stop, Travel
 from alpha.search.node import Node
@@ -20,10 +23,6 @@ FORMAT = 1
 VERSION = version("agent-alpha")
 
 Status = Literal["scored", "error", "interrupted"]
-
-
-Redacted = Annotated[str, AfterValidator(without_secrets)]
-"""Text that loses its secrets on reading too, so that one in a stored journal reaches no report."""
 
 
 class SavedSettings(SearchSettings):
@@ -56,6 +55,8 @@ class Declared(Record):
     """The settings that may change when the run is resumed."""
     secrets: tuple[str, ...] = ()
     """The secret settings that were given. Their values are never saved."""
+    viewable: bool = True
+    """False if `alpha open` is known not to work with its environment."""
 
 
 class Started(Record):
@@ -74,6 +75,19 @@ class Started(Record):
     """Each role's instructions, the user's or the built-in ones, as they were written."""
     tasks: int | None = None
     """The number of tasks in the run, so that a missing journal is noticed."""
+    task_file: tuple[str, ...] = ()
+    """For a task that needs files beside its own: its path from the run's folder, and its absolute path."""
+
+    def located(self, run: Path) -> TaskSpec:
+        """The task, with the folder that its files are in now, if that can be found."""
+        files = (run.absolute() / path for path in self.task_file)
+        # Path.is_file would raise in a folder that this user may not read.
+        file = next(filter(os.path.isfile, files), None)
+        return self.spec.model_copy(update={"folder": file.parent, "source": str(file)} if file else {})
+
+    @property
+    def is_replay(self) -> bool:
+        return not self.declared.roles
 
     @property
     def simulated(self) -> bool:
@@ -94,6 +108,7 @@ class Resumed(Record):
     declared: Declared
     restore: Restore
     no_fork: str = ""
+    task_file: tuple[str, ...] = ()
 
 
 RENEWED = Resumed.model_fields.keys() - {"event"}
@@ -112,6 +127,13 @@ class Chosen(Record):
     event: Literal["chosen"] = "chosen"
     node: int
     stop: Stop
+
+
+class Checked(Record):
+    """A replay was scored, and its environment said how."""
+
+    event: Literal["checked"] = "checked"
+    checks: tuple[Check, ...]
 
 
 class Ended(Record):
@@ -133,7 +155,9 @@ class Audited(Record):
     error: str | None = None
 
 
-Event = Annotated[Started | Resumed | Warned | SearchEvent | Chosen | Ended, Field(discriminator="event")]
+Event = Annotated[
+    Started | Resumed | Warned | SearchEvent | Chosen | Checked | Ended, Field(discriminator="event")
+]
 
 
 class History:
@@ -147,6 +171,7 @@ class History:
         self.timed = Timed()
         self.setbacks: list[Setback] = []
         self.warnings: list[str] = []
+        self.checks: tuple[Check, ...] = ()
         self.travels: list[Travel] = []
         # Every call, even those of a tree that had to be given up.
         self.paid: list[Called] = []
@@ -197,6 +222,8 @@ class History:
                 self.warnings.append(event.warning)
             case Chosen():
                 self.chosen, self.stop = self.tree.nodes[event.node], event.stop
+            case Checked():
+                self.checks = event.checks
             case Ended():
                 self.ended = event
             case _:

@@ -8,6 +8,7 @@ from typing import Literal
 from pydantic import computed_field
 
 from alpha.envs.backend import Restore
+from alpha.envs.inspection import Check
 from alpha.record import Record
 from alpha.search.calls import Called, Role, Usage
 from alpha.search.events import Stop
@@ -15,6 +16,8 @@ from alpha.search.settings import Budgets
 from alpha.search.stopwatch import Activity
 from alpha.store.history import FORMAT, History, RolePart, Started, Status, representative
 from alpha.store.statistics import Rate
+
+Protocol = Literal["search with resets", "a single attempt", "replay"]
 
 
 class Spend(Usage):
@@ -78,6 +81,8 @@ class TaskResult(Record):
     """Why checkpoints, forks, looking ahead or desktops failed. Each reason is given once."""
     warnings: tuple[str, ...] = ()
     """How the task's set-up fell short, although the task went on."""
+    checks: tuple[Check, ...] = ()
+    """In a replay: what the evaluator expected and found."""
     first_unusable: str | None = None
     """What was wrong with the first reply that could not be used."""
     first_failure: str | None = None
@@ -121,6 +126,7 @@ class TaskResult(Record):
             diverged=sum(restore.match == "diverged" for restore in history.restores),
             setbacks=tuple(dict.fromkeys(f"{each.what}: {each.problem}" for each in history.setbacks)),
             warnings=tuple(history.warnings),
+            checks=history.checks,
             first_unusable=next((c.problem for c in calls if c.problem is not None and not c.failed), None),
             first_failure=next((call.problem for call in calls if call.failed), None),
             resumes=history.resumes,
@@ -135,7 +141,7 @@ class Summary(Record):
     format: int = FORMAT
     out: Path | None = None
     """The folder that holds the run."""
-    protocol: Literal["search with resets", "a single attempt", "replay"] = "replay"
+    protocol: Protocol = "replay"
     """What kind of result this is. A search's is not comparable with that of a single attempt."""
     environment: dict[str, str] = {}
     restore: Restore = "replay"
@@ -153,9 +159,10 @@ class Summary(Record):
         started, tasks = representative(starts), tuple(tasks)
         configs = [start.config for start in starts if start.spec.branching]
         mixed = (name for name in Budgets.model_fields if len({getattr(c, name) for c in configs}) > 1)
+        attempt: Protocol = "search with resets" if started.declared.branches else "a single attempt"
         return cls(
             out=out,
-            protocol="search with resets" if started.declared.branches else "a single attempt",
+            protocol="replay" if started.is_replay else attempt,
             environment={"name": started.config.env, **started.platform},
             restore=started.restore,
             no_fork=started.no_fork,

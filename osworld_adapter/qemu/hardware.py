@@ -45,4 +45,5 @@ class Hardware:
             # The overlay is thrown away, so it need not survive a power cut.
             *("-drive", "if=virtio,format=qcow2,cache=unsafe,file=disk"),
             *("-device", f"VGA,xres={width},yres={height}", "-device", "virtio-rng-pci"),
+            *("-vnc", "none"),
         ]

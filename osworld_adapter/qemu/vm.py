@@ -15,6 +15,7 @@ from typing import TypeVar
 
 from PIL import Image
 
+from alpha.envs.inspection import Streams
 from alpha.envs.scratch import Scratch
 from alpha.search.records import Screenshot
 from osworld_adapter.qemu.hardware import Hardware
@@ -97,6 +98,14 @@ class VM:
         """What the display adapter shows. This asks nothing of the guest."""
         await self._qemu.execute("screendump", {"filename": "screen.ppm"})
         return await self._on_thread(self._encode_screen)
+
+    async def connect_vnc(self) -> Streams:
+        """QEMU's VNC server listens nowhere, and is handed each of its clients."""
+        ours, theirs = socket.socketpair()
+        with theirs:
+            await self._qemu.execute("getfd", {"fdname": "viewer"}, theirs.fileno())
+        await self._qemu.execute("add_client", {"protocol": "vnc", "fdname": "viewer"})
+        return await asyncio.open_unix_connection(sock=ours)
 
     async def check_running(self) -> None:
         await self._qemu.check_running()

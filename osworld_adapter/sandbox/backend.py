@@ -10,10 +10,11 @@ from alpha.errors import InputError, explain
 from osworld_adapter.outline import Outline
 from osworld_adapter.sandbox.desktop import SandboxDesktop
 from osworld_adapter.sandbox.forking import Forking
-from osworld_adapter.sandbox.recipe import GETTERS, METRICS, STEPS, Recipe
+from osworld_adapter.sandbox.recipe import SUPPORT, Recipe
 from osworld_adapter.sandbox.requirements import check_machine, lacking
 from osworld_adapter.settings import SandboxSettings
 from osworld_adapter.suites import starter
+from osworld_adapter.task_files import TaskFiles
 from osworld_adapter.tasks import load_tasks
 
 
@@ -29,23 +30,28 @@ class SandboxBackend(Backend):
         return starter()[0]
 
     def obstacles(self, spec: TaskSpec) -> list[str]:
-        outline = Outline.of(spec)
-        if others := outline.beyond(STEPS, GETTERS, METRICS):
-            return [f"only --env osworld has the {', '.join(others)}"]
+        outline, files = Outline.of(spec), TaskFiles(spec)
+        if unsupported := [*SUPPORT.obstacles(outline, "only --env osworld has")]:
+            return unsupported
         try:
-            Recipe.model_validate(spec.definition)
+            Recipe.model_validate(files.definition())
         except ValidationError as error:
             raise InputError(f"{spec.source} is not a valid task: {explain(error)}") from None
-        return lacking(outline)
+        return [*lacking(outline), *files.obstacles(in_memory=True)]
 
     def check(self) -> Platform:
         check_machine()
         sweep()
         self._forking = Forking.of(self.settings)
-        return self._forking.platform.model_copy(update={"reads_answer": False})
+        return self._forking.platform.model_copy(update={"reads_answer": False, "viewable": True})
 
     def create(self, spec: TaskSpec, *, accessibility: bool) -> SandboxDesktop:
-        recipe = Recipe.model_validate(spec.definition)
+        files = TaskFiles(spec)
+        recipe = Recipe.model_validate(files.definition())
         return SandboxDesktop(
-            recipe, self.settings.screen, accessibility=accessibility, criu=self._forking.criu
+            recipe,
+            self.settings.screen,
+            accessibility=accessibility,
+            criu=self._forking.criu,
+            own_checks=files.own_checks,
         )

@@ -5,12 +5,19 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from alpha.actions import Action, Done, Fail, Size
+from alpha.envs.inspection import Check, Streams
 from alpha.search.events import Match
 from alpha.search.records import Observation
 from osworld_adapter.client import GuestError, SandboxClient
+from osworld_adapter.endings import ending_check
 from osworld_adapter.sandbox.launcher import Image, Sandbox
 from osworld_adapter.sandbox.recipe import Recipe
+from osworld_adapter.sandbox.scoring import Scoring
+from osworld_adapter.sandbox.steps import perform
+from osworld_adapter.sandbox.vnc import connect_vnc
 from osworld_adapter.screens import compare_screens
+from osworld_adapter.worker.own_check import OwnChecks
+from osworld_adapter.worker.wording import set_up_warning
 
 # A screen that differs from the record may only be late, so it gets this many further waits.
 RETRIES = 2
@@ -19,11 +26,21 @@ RETRIES = 2
 class SandboxDesktop:
     """Each reset or restore throws the sandbox away and starts a new one. With a `criu`, it can be forked."""
 
+    _scoring: Scoring
+    _ending: Done | Fail | None
+
     def __init__(
-        self, recipe: Recipe, screen: Size, *, accessibility: bool, criu: Path | None = None
+        self,
+        recipe: Recipe,
+        screen: Size,
+        *,
+        accessibility: bool,
+        criu: Path | None = None,
+        own_checks: OwnChecks | None = None,
     ) -> None:
         self._criu = criu
         self._recipe = recipe
+        self._own_checks = own_checks
         self._screen = screen
         self._accessibility = accessibility
         self._sandbox: Sandbox | None = None
@@ -32,9 +49,9 @@ class SandboxDesktop:
     def guest(self) -> SandboxClient:
         return self._running().guest
 
-    async def reset(self) -> None:
+    async def reset(self) -> list[str]:
         await (await self._new_sandbox()).boot(self._screen)
-        await self._recipe.set_up(self.guest, self._screen)
+        return [*map(set_up_warning, await perform(self._recipe.config, self.guest, self._screen))]
 
     async def checkpoint(self) -> Image:
         return await self._running().checkpoint()
@@ -61,8 +78,16 @@ class SandboxDesktop:
         return match
 
     async def evaluate(self, ending: Done | Fail | None) -> float:
+        self._scoring, self._ending = Scoring(self._recipe.evaluator, self.guest, self._own_checks), ending
         await self.guest.tick()
-        return await self._recipe.score(self.guest, self._screen, gave_up=isinstance(ending, Fail))
+        return await self._scoring.score(self._screen, gave_up=isinstance(ending, Fail))
+
+    async def explain(self) -> list[Check]:
+        decisive = ending_check(self._recipe.evaluator.func, self._ending)
+        return [decisive] if decisive else await self._scoring.explain()
+
+    async def connect_vnc(self) -> Streams:
+        return await connect_vnc(self._running())
 
     async def close(self) -> None:
         sandbox, self._sandbox = self._sandbox, None

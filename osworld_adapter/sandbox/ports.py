@@ -5,12 +5,12 @@ from collections.abc import Awaitable, Callable
 from contextlib import closing, suppress
 from functools import partial
 
+from alpha.envs.inspection import Streams
 from osworld_adapter.sandbox.peers import is_from_this_user
 
 CHROMIUM = 9222
 VLC = 8080
 
-Streams = tuple[asyncio.StreamReader, asyncio.StreamWriter]
 Connect = Callable[[int | None], Awaitable[Streams]]
 """Opens a connection to one of the desktop's ports, or with None to its server."""
 

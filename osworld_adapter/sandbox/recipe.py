@@ -1,112 +1,102 @@
-"""The simple part of OSWorld's task format, which the sandbox sets up and scores by itself."""
+"""The part of OSWorld's task format that the sandbox sets up and scores by itself."""
 
-import asyncio
-import shlex
-from contextlib import suppress
-from typing import Annotated, Literal, Self
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, model_validator
+from pydantic import BaseModel, Field, JsonValue, model_validator
 
-from alpha.actions import Size
 from osworld_adapter.client import CannotStart, SandboxClient
+from osworld_adapter.keys import TEXT_METRICS
 from osworld_adapter.outline import OneOrMany
+from osworld_adapter.sandbox.steps import STEPS, Command, Steps
+from osworld_adapter.support import Support
+from osworld_adapter.worker.own_check import is_own
 
-STEPS = ("execute", "command", "launch", "sleep")
-GETTERS = ("vm_command_line", "rule")
-METRICS = ("exact_match", "check_include_exclude", "infeasible")
-
-
-class Command(BaseModel):
-    command: str | list[str] = Field(min_length=1)
-    shell: bool = False
-
-    @model_validator(mode="after")
-    def _can_be_split(self) -> Self:
-        if isinstance(self.command, str) and not self.shell and not shlex.split(self.command):
-            raise ValueError("the command is empty")
-        return self
-
-    def filled(self, screen: Size) -> str | list[str]:
-        """The command with OSWorld's placeholders replaced. Other braces stay as they are."""
-        width, height = screen
-        values = {
-            "{CLIENT_PASSWORD}": "password",
-            "{SCREEN_WIDTH}": width,
-            "{SCREEN_HEIGHT}": height,
-            "{SCREEN_WIDTH_HALF}": width // 2,
-            "{SCREEN_HEIGHT_HALF}": height // 2,
-        }
-
-        def fill(text: str) -> str:
-            for placeholder, value in values.items():
-                text = text.replace(placeholder, str(value))
-            return text
-
-        return fill(self.command) if isinstance(self.command, str) else list(map(fill, self.command))
+SUPPORT = Support(STEPS, ("vm_command_line", "vm_file", "rule"), (*TEXT_METRICS, "infeasible"))
 
 
-class CommandParameters(Command):
-    # An option that we would ignore, such as `until`, is refused instead.
-    model_config = ConfigDict(extra="forbid")
-    # These name files that only OSWorld's other getters read.
-    stdout: str = ""
-    stderr: str = ""
-
-
-class Run(BaseModel):
-    type: Literal["execute", "command", "launch"]
-    parameters: CommandParameters
-
-    async def perform(self, guest: SandboxClient, screen: Size) -> None:
-        run = guest.launch if self.type == "launch" else guest.execute
-        await run(self.parameters.filled(screen), shell=self.parameters.shell)
-
-
-class SleepParameters(BaseModel):
-    seconds: float = Field(ge=0, le=600)
-
-
-class Sleep(BaseModel):
-    type: Literal["sleep"]
-    parameters: SleepParameters
-
-    async def perform(self, guest: SandboxClient, screen: Size) -> None:
-        await asyncio.sleep(self.parameters.seconds)
-
-
-Steps = OneOrMany[Annotated[Run | Sleep, Field(discriminator="type")]]
-
-
-class Result(Command):
+class Output(Command):
     type: Literal["vm_command_line"]
 
+    async def get(self, guest: SandboxClient, folder: Path) -> str | None:
+        try:
+            return await guest.execute(self.command, shell=self.shell)
+        except CannotStart:
+            # It may be a program that the agent should have made.
+            return None
 
-class Rules(BaseModel):
+
+class File(BaseModel):
+    type: Literal["vm_file"]
+    path: OneOrMany[str] = Field(min_length=1)
+    dest: OneOrMany[str]
+    gives: list[int] = [0]
+
+    @model_validator(mode="after")
+    def _gives_what_it_has(self) -> Self:
+        if len(self.dest) != len(self.path) or not {*self.gives} <= {*range(len(self.path))}:
+            raise ValueError("each path needs one dest, and `gives` must hold indexes of paths")
+        return self
+
+    async def get(self, guest: SandboxClient, folder: Path) -> list[str | None] | str | None:
+        """The path of a copy in `folder`, or None if there is no such file. Several come as a list."""
+        copies: list[str | None] = []
+        for path, name in zip(self.path, self.dest, strict=True):
+            try:
+                (copy := folder / Path(name).name).write_bytes(await guest.download(path))
+                copies.append(str(copy))
+            except CannotStart:
+                copies.append(None)
+        given = [copy for index, copy in enumerate(copies) if index in self.gives]
+        return given[0] if len(given) == 1 else given
+
+
+class Rule(BaseModel):
+    type: Literal["rule"]
+    rules: JsonValue
+
+    async def get(self, guest: SandboxClient, folder: Path) -> JsonValue:
+        return self.rules
+
+
+class TextRules(BaseModel):
     expected: JsonValue = None
     include: list[str] = []
     exclude: list[str] = []
 
+    def hold(self, func: str, output: str | None) -> bool:
+        if output is None:
+            return False
+        if func == "exact_match":
+            return output == self.expected
+        return all(text in output for text in self.include) and not any(t in output for t in self.exclude)
 
-class Expected(BaseModel):
-    type: Literal["rule"]
-    rules: Rules
+
+Getter = Annotated[Output | File | Rule, Field(discriminator="type")]
 
 
 class Evaluator(BaseModel):
-    func: OneOrMany[Literal["exact_match", "check_include_exclude", "infeasible"]] = Field(min_length=1)
+    func: OneOrMany[str] = Field(min_length=1)
     conj: Literal["and", "or"] = "and"
     postconfig: Steps = []
-    result: OneOrMany[Result] = []
-    expected: OneOrMany[Expected] = []
+    result: OneOrMany[Getter] = []
+    expected: OneOrMany[Getter | None] = []
+    options: OneOrMany[dict[str, Any] | None] = []
 
     @model_validator(mode="after")
     def _complete(self) -> Self:
         if self.func == ["infeasible"]:
             return self
+        self.expected = self.expected or [None] * len(self.func)
+        self.options = self.options or [None] * len(self.func)
         if "infeasible" in self.func or not len(self.func) == len(self.result) == len(self.expected):
             raise ValueError("each func needs one result and one expected")
-        for func, expected in zip(self.func, self.expected, strict=True):
-            if func == "exact_match" and expected.rules.expected is None:
+        for func, result, expected in zip(self.func, self.result, self.expected, strict=True):
+            if is_own(func):
+                continue
+            if not (isinstance(result, Output) and isinstance(expected, Rule)):
+                raise ValueError(f"{func} needs one result, a vm_command_line, and one expected, a rule")
+            if TextRules.model_validate(expected.rules).expected is None and func == "exact_match":
                 raise ValueError("the rules of exact_match need `expected`")
         return self
 
@@ -116,38 +106,3 @@ class Recipe(BaseModel):
 
     config: Steps = []
     evaluator: Evaluator
-
-    async def set_up(self, guest: SandboxClient, screen: Size) -> None:
-        await _perform(self.config, guest, screen)
-
-    async def score(self, guest: SandboxClient, screen: Size, *, gave_up: bool) -> float:
-        """As OSWorld's `DesktopEnv.evaluate`, except that a dead desktop or a time-out raises."""
-        evaluator = self.evaluator
-        # A command that cannot start may be a file that the agent should have made.
-        for step in evaluator.postconfig:
-            with suppress(CannotStart):
-                await _perform([step], guest, screen)
-        if gave_up or evaluator.func == ["infeasible"]:
-            return float(gave_up and evaluator.func == ["infeasible"])
-        for func, result, expected in zip(evaluator.func, evaluator.result, evaluator.expected, strict=True):
-            passed = False
-            with suppress(CannotStart):
-                passed = _passes(
-                    func, await guest.execute(result.command, shell=result.shell), expected.rules
-                )
-            if passed == (evaluator.conj == "or"):
-                return float(evaluator.conj == "or")
-        return float(evaluator.conj == "and")
-
-
-async def _perform(steps: list[Run | Sleep], guest: SandboxClient, screen: Size) -> None:
-    for step in steps:
-        await step.perform(guest, screen)
-    if steps and steps[-1].type != "launch":
-        await guest.settle()
-
-
-def _passes(func: str, output: str, rules: Rules) -> bool:
-    if func == "exact_match":
-        return output == rules.expected
-    return all(text in output for text in rules.include) and not any(text in output for text in rules.exclude)

@@ -18,6 +18,8 @@ from osworld_adapter.sandbox import requirements
 from osworld_adapter.sandbox.forking import Forking
 from osworld_adapter.settings import QEMU, SANDBOX, OSWorldSettings
 from osworld_adapter.suites import starter
+from osworld_adapter.support import Support
+from osworld_adapter.task_files import TaskFiles
 from osworld_adapter.tasks import load_tasks
 from osworld_adapter.vm.desktop import Calibration, VMDesktop
 from osworld_adapter.vm.diagnosis import Diagnosis
@@ -86,8 +88,9 @@ class OSWorldBackend(Backend):
 
     def obstacles(self, spec: TaskSpec) -> list[str]:
         outline, package, folder = Outline.of(spec), self._package, self._launcher.installation.folder
-        lacking = outline.beyond(package.steps, package.getters, package.metrics)
-        reasons = [f"this OSWorld ({package.version}) lacks the {part}" for part in lacking]
+        support = Support(package.steps, package.getters, package.metrics)
+        reasons = [*support.obstacles(outline, f"this OSWorld ({package.version}) lacks")]
+        reasons += TaskFiles(spec, folder).obstacles(in_memory=self.settings.provider == SANDBOX)
         reasons += [
             f"it needs {folder / name}" for name in outline.host_files if not (folder / name).exists()
         ]
@@ -118,6 +121,7 @@ class OSWorldBackend(Backend):
             "details": {"provider": provider, "osworld": self._package.version},
             "context": CONTEXT,
             "reads_answer": False,
+            "viewable": provider in (SANDBOX, QEMU),
             "reset_seconds": reset + self.settings.wait("after_reset"),
             "step_seconds": step + self.settings.wait("after_execution"),
             "scoring_seconds": self.settings.wait("before_scoring"),

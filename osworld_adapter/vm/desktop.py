@@ -10,11 +10,15 @@ from typing import Any
 
 from alpha.actions import Action, Done, Fail, Size
 from alpha.envs.backend import TaskSpec
+from alpha.envs.inspection import Check
 from alpha.search.events import Match
 from alpha.search.records import Element, Observation, Screenshot
 from osworld_adapter.client import GuestClient, GuestError
 from osworld_adapter.elements import with_active_window
+from osworld_adapter.endings import ending_check
+from osworld_adapter.outline import Outline
 from osworld_adapter.settings import OSWorldSettings
+from osworld_adapter.task_files import TaskFiles
 from osworld_adapter.vm.matching import Noise, difference, quick_compare
 from osworld_adapter.vm.password import Password
 from osworld_adapter.vm.worker import Launcher, OSWorldError, Worker
@@ -57,7 +61,10 @@ class VMDesktop:
         *,
         accessibility: bool,
     ) -> None:
-        self._spec = spec
+        files = TaskFiles(spec, launcher.installation.folder)
+        self._task, self._own_checks = files.definition(), files.own_checks
+        self._metrics = Outline.of(spec).evaluator.func
+        self._ending: Done | Fail | None = None
         self._settings = settings
         self._launcher = launcher
         self._calibration = calibration
@@ -121,8 +128,20 @@ class VMDesktop:
     async def evaluate(self, ending: Done | Fail | None) -> float:
         if self._worker is None:
             raise GuestError("the desktop is not running")
+        self._ending = ending
         await asyncio.sleep(self._acted + await self._flush_seconds() - time.monotonic())
         return await self._score(self._worker, ending)
+
+    async def explain(self) -> list[Check]:
+        if decisive := ending_check(self._metrics, self._ending):
+            return [decisive]
+        hide, checks = (
+            self._password.hide_in_message,
+            await self._worker.call("explain") if self._worker else [],
+        )
+        return [
+            Check(**{k: hide(v) if isinstance(v, str) else v for k, v in each.items()}) for each in checks
+        ]
 
     async def close(self) -> None:
         worker, self._worker = self._worker, None
@@ -137,12 +156,15 @@ class VMDesktop:
         return float(score)
 
     async def _set_up(self) -> None:
-        self._guest = GuestClient(await self._reset_worker(self._spec.definition))
+        self._guest = GuestClient(await self._reset_worker(self._task))
 
     async def _reset_worker(self, task: dict[str, Any], address: str = "") -> str:
         """Returns the guest's URL."""
         self._worker = self._worker or Worker(self._launcher)
-        guest = await self._worker.call("reset", task=task, address=address)
+        # The worker's own variables hold its provider's credentials, which a check has no use for.
+        guest = await self._worker.call(
+            "reset", task=task, address=address, own_checks=vars(self._own_checks)
+        )
         self._password = self._calibration.password = Password(guest["password"])
         self._warnings = [*map(self._password.hide_in_message, guest["warnings"])]
         return str(guest["url"])

@@ -15,7 +15,7 @@ class HostedDesktop(VMDesktop):
 
     async def evaluate(self, ending: Done | Fail | None) -> float:
         if self._connect and not self._ports:
-            await self._connect_worker({**self._spec.definition, "config": []})
+            await self._connect_worker({**self._task, "config": []})
         return await super().evaluate(ending)
 
     async def close(self) -> None:

@@ -5,6 +5,7 @@ import time
 from dataclasses import dataclass
 from typing import Any
 
+from alpha.envs.inspection import Streams
 from alpha.search.records import Screenshot
 from osworld_adapter.client import GuestError
 from osworld_adapter.qemu.guest import QemuGuest
@@ -72,9 +73,13 @@ class QemuDesktop(HostedDesktop):
         await self._load(checkpoint.state)
         self._note_restore(checkpoint.seen)
 
+    async def connect_vnc(self) -> Streams:
+        assert self._vm
+        return await self._vm.connect_vnc()
+
     async def _set_up(self) -> None:
         await self.start_fresh()
-        await self._connect_worker(self._spec.definition)
+        await self._connect_worker(self._task)
 
     async def _load(self, state: State) -> None:
         self._disconnect_worker()

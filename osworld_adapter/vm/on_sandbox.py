@@ -5,9 +5,11 @@ from pathlib import Path
 from typing import Any
 
 from alpha.actions import Done, Fail
+from alpha.envs.inspection import Streams
 from osworld_adapter.client import SandboxClient
 from osworld_adapter.sandbox.launcher import Image, Sandbox
 from osworld_adapter.sandbox.ports import through_sandbox
+from osworld_adapter.sandbox.vnc import connect_vnc
 from osworld_adapter.vm.hosted import HostedDesktop
 from osworld_adapter.vm.worker import Worker
 
@@ -31,9 +33,13 @@ class SandboxAsVM(HostedDesktop):
         await (await self._new_sandbox()).restore(checkpoint)
         self._note_restore()
 
+    async def connect_vnc(self) -> Streams:
+        assert self._sandbox
+        return await connect_vnc(self._sandbox)
+
     async def _set_up(self) -> None:
         await (await self._new_sandbox()).boot(self._settings.screen)
-        await self._connect_worker(self._spec.definition)
+        await self._connect_worker(self._task)
         await self._guest.settle()
 
     async def _flush_seconds(self) -> float:

@@ -12,11 +12,15 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+from .checks import Checks, register_own
 from .downloads import copy_downloads
 from .error_log import ErrorLog
+from .own_check import OwnChecks
 from .providers import HOSTED, ExternalProvider, allocation_lock, prepare_provider, publish_on_loopback
 from .proxies import drop_placeholders
+from .set_up_commands import SetUpCommands
 from .snapshots import SnapshotError, Verb, snapshot
+from .wording import Json, set_up_warning
 
 BOOT_SECONDS = 300
 ANSWER_SECONDS = 60
@@ -33,6 +37,8 @@ class ScoringError(Exception):
 
 
 class Machine:
+    _checks: Checks
+
     def __init__(self, settings: dict[str, Any]) -> None:
         self.unsafe_to_interrupt = threading.Lock()
         """Held while a provider may have made a VM that it has not yet told us of."""
@@ -42,9 +48,10 @@ class Machine:
         logging.getLogger("desktopenv").addHandler(self._errors)
         self._external = ExternalProvider()
         self._env: Any = None
+        self._commands = SetUpCommands()
         self._snapshots: list[str] = []
 
-    def reset(self, task: dict[str, Any], address: str) -> dict[str, Any]:
+    def reset(self, task: dict[str, Any], address: str, own_checks: dict[str, Any]) -> dict[str, Any]:
         """Revert and set the task up. Returns the guest's URL and password, and any warnings."""
         self._external.address = address
         used = self._env is not None or self._provider_name not in FRESH_AT_START
@@ -54,13 +61,17 @@ class Machine:
         shutil.rmtree(self._scratch, ignore_errors=True)
         copy_downloads(Path("cache", task["id"]), self._scratch / task["id"])
         self._errors.clear()
+        self._commands.take_failures()
+        register_own(task["evaluator"])
         env.reset({**task, "config": task.get("config") or []})
+        self._checks = Checks(env, OwnChecks(**own_checks))
         if failure := self._errors.set_up_failure():
             raise SetUpError(failure)
         if slow := dict.fromkeys(self._errors.slow_commands.values()):
             # A guest that hangs gives the same time-out as a slow command.
             _require_answer(env.controller.http_server)
         warnings = [f"a set-up command timed out, and the task went on: {command}" for command in slow]
+        warnings += map(set_up_warning, self._commands.take_failures())
         if task.get("proxy") and not env.enable_proxy:
             warnings.append("the task asks for a proxy, and ran without one")
         self._share_downloads()
@@ -78,6 +89,10 @@ class Machine:
             raise ScoringError("the metric gave NaN")
         self._share_downloads()
         return min(max(score, 0.0), 1.0)
+
+    def explain(self) -> list[Json]:
+        """After `evaluate`: the fields of a `Check` for each failed postconfig command, and each metric."""
+        return [*self._commands.take_failures(), *self._checks.explain()]
 
     def take_snapshot(self) -> str:
         """Take a live snapshot and return its name."""

@@ -38,6 +38,6 @@ async def do(desktop, code):
 
 async def sh(desktop, line):
     """The output of a shell command that must succeed. A broken command must not pass for an empty result."""
-    result = await desktop.guest._execute(line, shell=True)
+    result = await desktop.guest.run(line, shell=True)
     assert (result["returncode"], result["error"]) == (0, ""), line
     return result["output"]

@@ -181,3 +181,16 @@ async def test_a_retry_replaces_its_own_pictures_and_no_others(monkeypatch):
     (folder / "step_1_annotated.png").write_text("mine")
     await run("ab", retry_errors=True)
     assert (len([*folder.glob("step_*.png")]), (folder / "step_1_annotated.png").read_text()) == (4, "mine")
+
+
+async def test_results_agree_with_the_summary_while_a_journal_is_damaged_and_once_it_is_back():
+    await run("ab", "ba")
+    before, journal = contents(), next(Path("run/journals").glob("00001-*"))
+    whole = journal.read_bytes()
+    journal.write_bytes(whole.replace(b'"expanded"', b"junk", 1))
+    summary = await run("ab", "ba")
+    assert (summary.success_rate, scores()) == (0.5, {"ab": 0, "ba": 1})
+    assert [file.name for file, content in contents().items() if content != before[file]] == ["result.txt"]
+    journal.write_bytes(whole)
+    await run("ab", "ba")
+    assert contents() == before

@@ -14,7 +14,8 @@ from alpha.actions import Done, Type
 from osworld_adapter.client import GuestError
 from osworld_adapter.sandbox import jail
 from osworld_adapter.sandbox.launcher import Sandbox
-from osworld_adapter.sandbox.recipe import Recipe
+from osworld_adapter.sandbox.recipe import Evaluator
+from osworld_adapter.sandbox.scoring import Scoring
 from tests.osworld_adapter.desktops import SCREEN, desktops, do, sh
 from tests.osworld_adapter.tasks import command, prints
 from tests.processes import alive, descendants
@@ -164,7 +165,7 @@ async def test_scoring_follows_osworlds_rules(start):
         ({**prints("cat late", "1\n"), "postconfig": [command("echo 1 > late")]}, 1),
     ]
     for evaluator, score in cases:
-        assert await Recipe(evaluator=evaluator).score(desktop.guest, SCREEN, gave_up=False) == score, (
+        assert await Scoring(Evaluator(**evaluator), desktop.guest).score(SCREEN, gave_up=False) == score, (
             evaluator
         )
 

@@ -10,7 +10,7 @@ from pydantic import ValidationError
 import alpha
 from alpha import Config, InputError
 from alpha.rescore.audit import Audit
-from alpha.rescore.replay import replays_of_run
+from alpha.rescore.replays import replays_of_run
 from alpha.runs.registry import installed
 from alpha.store.journal import journals
 from alpha.strategies.mcts import MCTS

@@ -10,7 +10,7 @@ import pytest
 import alpha
 from alpha import Config, InputError
 from alpha.rescore.audit import Audit
-from alpha.rescore.replay import replays_of_run
+from alpha.rescore.replays import replays_of_run
 from alpha.search.events import Expanded
 from alpha.store.journal import read_summary
 from tests import toy

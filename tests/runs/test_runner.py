@@ -5,7 +5,7 @@ import pytest
 
 import alpha
 from alpha import Config, InputError, TaskResult
-from alpha.rescore.replay import replays_of_run
+from alpha.rescore.replays import replays_of_run
 from alpha.search.events import Expanded
 from tests import toy
 from tests.runs.models import MODELS, chat

@@ -24,6 +24,8 @@ function drawNode(element, node, iteration) {
           ? html("p", { class: "unchanged quiet" }, "The screen stayed the same.")
           : pictured(node.screen, null, node.steps.length ? "Afterwards" : "After the reset"),
       ),
+      data.open &&
+        html("p", { class: "quiet" }, "To use this desktop: ", html("code", { class: "command" }, `${data.open} ${node.id}`)),
       node.steps.map(({ note }) => note && html("p", {}, html("b", {}, "Noted: "), note)),
       known
         .filter((set) => set.nodes.includes(node.id))

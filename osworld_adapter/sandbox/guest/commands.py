@@ -23,9 +23,11 @@ def run_bash_script(request: Json) -> Json:
     return _script(["bash", "-c", request["script"]], timeout=request.get("timeout"), cwd=folder)
 
 
-def launch(request: Json) -> None:
+def launch(request: Json, errors: int = subprocess.DEVNULL) -> "subprocess.Popen[bytes]":
     quiet = subprocess.DEVNULL
-    subprocess.Popen(_arguments(request), stdin=quiet, stdout=quiet, stderr=quiet, start_new_session=True)
+    return subprocess.Popen(
+        _arguments(request), stdin=quiet, stdout=quiet, stderr=errors, start_new_session=True
+    )
 
 
 def _script(command: list[str], **options: Any) -> Json:
@@ -47,3 +49,6 @@ def _arguments(request: Json) -> list[str]:
         return ["/bin/sh", "-c", *([command] if isinstance(command, str) else command)]
     words = shlex.split(command) if isinstance(command, str) else command
     return [f"{Path.home()}{word[1:]}" if word.startswith("~/") else word for word in words]
+
+
+ROUTES = {"POST /execute": execute, "POST /run_python": run_python, "POST /run_bash_script": run_bash_script}

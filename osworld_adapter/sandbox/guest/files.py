@@ -4,7 +4,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from .web import Json
+from .web import Json, Routes
 
 WALLPAPER = ("org.gnome.desktop.background", "picture-uri")
 
@@ -46,3 +46,13 @@ def change_wallpaper(request: Json) -> bytes:
 def wallpaper(_: Json) -> bytes:
     uri = subprocess.check_output(["gsettings", "get", *WALLPAPER], text=True)
     return Path(uri.strip("'\n").removeprefix("file://")).read_bytes()
+
+
+ROUTES: Routes = {
+    "POST /file": download,
+    "POST /desktop_path": desktop_path,
+    "POST /list_directory": list_directory,
+    "POST /wallpaper": wallpaper,
+    "POST /setup/upload": upload,
+    "POST /setup/change_wallpaper": change_wallpaper,
+}

@@ -1,8 +1,11 @@
 """OSWorld's guest protocol, plus `/act` and `/settle`, which wait for the screen, and `/tick`."""
 
+import os
+import tempfile
 import time
 from collections.abc import Callable
 from functools import partial
+from pathlib import Path
 from xml.etree import ElementTree
 
 from . import accessibility, commands, files
@@ -38,21 +41,14 @@ class Guest:
             "POST /act_for_screenshot": settling(self._act, encoding=True),
             "POST /settle": settling(lambda _: None),
             "POST /tick": self._tick,
-            "POST /execute": commands.execute,
-            "POST /run_python": commands.run_python,
-            "POST /run_bash_script": commands.run_bash_script,
-            "POST /file": files.download,
-            "POST /desktop_path": files.desktop_path,
-            "POST /list_directory": files.list_directory,
-            "POST /wallpaper": files.wallpaper,
+            **commands.ROUTES,
+            **files.ROUTES,
             "POST /screen_size": lambda _: windows.size(),
             "POST /window_size": lambda request: windows.size(request["app_class_name"]),
             # Tasks press Ctrl+Q, and half a second later read what the program saved as it quit.
             "POST /setup/execute": settling(commands.execute),
-            "POST /setup/upload": files.upload,
-            "POST /setup/change_wallpaper": files.change_wallpaper,
             # The order in which windows appear decides where they are placed.
-            "POST /setup/launch": settling(commands.launch, START_SECONDS),
+            "POST /setup/launch": self._launch,
             "POST /setup/open_file": settling(self._open_file, START_SECONDS),
             "POST /setup/activate_window": settling(lambda body: windows.send("_NET_ACTIVE_WINDOW", **body)),
             "POST /setup/close_window": settling(lambda body: windows.send("_NET_CLOSE_WINDOW", **body)),
@@ -93,6 +89,15 @@ class Guest:
         focused = f".//terminal[@{{{accessibility.NAMESPACE}/state}}focused]"
         terminal = ElementTree.fromstring(self._read_tree()).find(focused)
         return {"status": "success", "output": None if terminal is None else (terminal.text or "").rstrip()}
+
+    def _launch(self, request: Json) -> Json:
+        """Start a program. If it has failed by the time that the screen settles, say why."""
+        descriptor, log = tempfile.mkstemp(prefix="launched-", dir=os.environ["XDG_RUNTIME_DIR"])
+        with os.fdopen(descriptor):
+            process = commands.launch(request, descriptor)
+        self._screen.settle(START_SECONDS)
+        errors = Path(log).read_text(errors="replace") if process.poll() else ""
+        return {"status": "success", "returncode": process.returncode, "error": errors}
 
     def _open_file(self, request: Json) -> None:
         """Open a file in its default application, or start a program, and wait for the window."""

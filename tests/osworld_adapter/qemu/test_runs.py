@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -16,6 +17,7 @@ from osworld_adapter.qemu.build import build_image
 from osworld_adapter.qemu.process import search_path
 from tests.command import ALPHA
 from tests.osworld_adapter.qemu.images import flags, tiny_image, tiny_settings
+from tests.osworld_adapter.tasks import prints
 from tests.processes import alive, descendants, wait_for
 
 pytestmark = pytest.mark.heavy
@@ -92,3 +94,17 @@ def test_on_gnome_the_doctor_passes_and_a_replay_agrees_with_the_search(scratch)
     command("doctor", *machine, "--json")
     for summary in (command("run", TASK, *SEARCH, *machine), command("replay", "run", "--json")):
         assert [task["score"] for task in summary["tasks"]] == [1]
+
+
+def test_a_vm_is_used_through_the_browser(scratch):
+    pointer = "python -c 'import pyautogui; print(*pyautogui.position())' | tail -1"
+    task = json.loads(TASK.read_text())
+    task["evaluator"] = prints(f"cat ~/Documents/note.txt; {pointer}", "")
+    Path("task.json").write_text(json.dumps(task))
+    viewing = [sys.executable, "-m", "tests.osworld_adapter.qemu.viewing", "task.json"]
+    printed = subprocess.check_output([*OFFLINE, *viewing, *flags(tiny_settings(sleep_after_reset=10))])
+    [check] = json.loads(printed)["checks"]
+    text, x, y = re.fullmatch(r"'(.*)\\n(\d+) (\d+)\\n'", check["found"]).groups()
+    assert text == "Hi <b>"
+    # The pointer left for the page's button in one jump, so it is still where it clicked.
+    assert (int(x), int(y)) == pytest.approx((400, 300), abs=2)

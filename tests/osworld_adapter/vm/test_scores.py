@@ -10,12 +10,12 @@ from alpha import Config, parse_actions
 from osworld_adapter.suites import starter
 from osworld_adapter.tasks import load_tasks
 from osworld_adapter.vm.backend import OSWorldBackend
+from tests.osworld_adapter.solutions import script
 
 pytestmark = pytest.mark.heavy
 
 HERE = Path(__file__).parent
 OFFLINE = tomllib.loads((HERE / "offline_solutions.toml").read_text())
-STARTER = tomllib.loads((HERE.parent / "starter_solutions.toml").read_text(encoding="utf-8"))
 ONE_FOR_EACH_APPLICATION = ("2ae9ba84", "d52d6308", "2cd43775", "f3977615")
 
 
@@ -31,14 +31,14 @@ async def test_a_real_task_scores_0_untouched_and_1_solved(scores, osworld, id):
     assert await scores(spec, "", OFFLINE[id]) == [0, 1]
 
 
-@pytest.mark.parametrize("id", STARTER)
+@pytest.mark.parametrize("id", [spec.task.id for spec in starter()])
 async def test_a_starter_task_scores_as_it_does_under_our_evaluator(scores, id):
-    ways = {"": 0, STARTER[id]["solution"]: 1, STARTER[id].get("trap", ""): 0}
+    ways = {"": 0, script(id): 1, script(id, "wrong"): 0}
     assert await scores(*starter(id), *ways, sleep_before_scoring=0) == [*ways.values()]
 
 
 async def test_giving_up_reaches_the_evaluator(scores):
-    assert await scores(*starter("word-wrap"), STARTER["word-wrap"]["solution"] + "FAIL") == [0]
+    assert await scores(*starter("word-wrap"), script("word-wrap") + "FAIL") == [0]
 
 
 async def test_osworld_scores_a_fork_that_it_never_set_up():
@@ -51,7 +51,7 @@ async def test_osworld_scores_a_fork_that_it_never_set_up():
             stack.push_async_callback(desktop.close)
         await original.reset()
         stack.push_async_callback((untouched := await original.checkpoint()).discard)
-        await original.act(parse_actions(STARTER["append-line"]["solution"], (1920, 1080)))
+        await original.act(parse_actions(script("append-line"), (1920, 1080)))
         stack.push_async_callback((solved := await original.checkpoint()).discard)
         for image, score in ((solved, 1), (untouched, 0)):
             await fork.restore(image)
