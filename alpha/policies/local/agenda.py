@@ -1,100 +1,119 @@
-"""Split an instruction into clauses, and track which of them a path has completed."""
+"""Split an instruction into clauses, track which of them a path has completed, and rate the next step."""
 
+import functools
+import math
 import re
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple
 
-from alpha.actions import Click, Type
-from alpha.actions.types import inside
+from alpha.actions import Click
 from alpha.models.embeddings import Embedder
 from alpha.policies.local.widgets import Widget, usable_widgets
 from alpha.search.records import Observation, Path, Step
 
-# A widget at least this relevant to a clause is taken to be what the clause asks for.
-MATCH = 0.6
-
+CURIOSITY = 0.6  # The fit assumed for what is out of sight: in a tab, an unfilled menu or the settings.
+UNRELATED = 0.35  # Below this fit, a widget has nothing to do with the clause.
+MISMATCH = 0.8  # The share of its fit that a button keeps if it ignores a value or switches the wrong way.
+_NEGATION = re.compile(r"\b(?:disable|don't|hide|never|no|not|off|remove|rid|stop|un(?:check|tick))\b", re.I)
 _QUOTED = re.compile(r'"([^"]+)"|\u201c([^\u201d]+)\u201d|`([^`]+)`|(?<!\w)\'([^\']+)\'(?!\w)')
-_BREAK = re.compile(r"[.;!?](?:\s|$)|,?\s(?:and then|and|then)\s")
+_UNQUOTED = re.compile(
+    r"^(?:[Rr]un|[Tt]ype) ([^\0]+?)(?= (?:at|in|into) (?:a|the|this) |$)"
+    r"|\b(?:as|called|folder|named|to) ([A-Z][\w-]*(?: [A-Z\d][\w-]*)*)(?![\w.])"
+    r"|\b(?:called|named) ([\w.-]+)|(?<!in )\bthe ([A-Z][\w-]*) folder|([\w~/-]+\.\w+|\b\d+\b)"
+)
+_BREAK = re.compile(r"[.;:!?](?:\s|$)|,?\s(?:and then|and|then)\s|,\s(?:so\s|(?=I\b|\w+ (?:it|the|them)\b))")
+_ASIDE = re.compile(r"(?i)^in( \w+){,3}(,|$)|please|\b(because|instead of|so I) [^,]*|\b(for|in|of) this \w+")
 # A clause that starts like this describes something, and asks for nothing.
-_REMARK = re.compile(r"(?:i|it|my|the|this|there|we)\b(?!.*\b(?:want|need|like|should)\b)", re.IGNORECASE)
-# After these verbs, quoted text is the name of a widget, and not text to type.
-_SELECTING = re.compile(r"(?:click|press|select|choose)\b", re.IGNORECASE)
-_STOP_WORDS = {"a", "an", "for", "in", "it", "of", "on", "the", "this", "to"}
+_REMARK = re.compile(
+    r"(?i)(?:i|it|leave|my|thanks|that|the|there|they|this|we|\w+(?: \w+)? (?:are|is|must))\b"
+    r"(?!.*(?<!n't )\b(?:want|need|like|prefer|should)\b)"
+)
+_STOP_WORDS = re.compile(r"\b(?:an?|at|by|for|i|in|is|it|me|my|of|off|on|the|this|to|turn|with|you)\b")
 
 
-@dataclass(frozen=True)
-class Clause:
+class Clause(NamedTuple):
     words: str
-    quoted: str | None
-    """The text to type."""
+    values: tuple[str, ...] = ()  # Names, numbers and quoted texts, which `words` omits. The last is typed.
 
 
-def clauses(instruction: str) -> list[Clause]:
+def clauses(instruction: str, title: str = "") -> list[Clause]:
+    """What an instruction asks for. A file that the window's `title` names is open already, and no value."""
     quotes = (match[match.lastindex or 0] for match in _QUOTED.finditer(instruction))
-    found = []
+    found, open_files = [], re.findall(r"[\w-]+\.\w+", title)
     for part in _BREAK.split(_QUOTED.sub("\0", instruction.replace("\0", ""))):
-        own = [next(quotes) for _ in range(part.count("\0"))]
-        while own and _SELECTING.match(part.strip()):
-            part = part.replace("\0", own.pop(0), 1)
-        if (words := " ".join(part.replace("\0", "").split())) or own:
-            found.append(Clause(words, own[-1] if own else None))
-    return [clause for clause in found if not _REMARK.match(clause.words)] or found
+        quoted, words = [next(quotes) for _ in range(part.count("\0"))], _ASIDE.sub("", part).strip()
+        bare = [match[match.lastindex or 0] for match in _UNQUOTED.finditer(words)]
+        for value in ("\0", *bare):
+            words = words.replace(value, "")
+        found.append(Clause(" ".join(words.split()), tuple(v for v in bare + quoted if v not in open_files)))
+    first, *rest = [each for each in found if any(each) and not _REMARK.match(each.words)] or found[:1]
+    if first != found[0] and re.search(r"\b(?:it|them)\b", first.words):  # It refers to the opening remark.
+        first = Clause(f"{first.words} {found[0].words}".strip(), found[0].values + first.values)
+    return [first, *rest]
 
 
-def relevance(embedder: Embedder, clause: Clause, labels: tuple[str, ...]) -> float:
-    """The best label's score: the mean of its cosine similarity to the clause and its word overlap."""
-    wanted = _stems(clause.words)
-    shares = (len(stems & wanted) / max(len(stems), 1) for stems in map(_stems, labels))
-    cosines = embedder.similarities(clause.words, labels)
-    return max(((cosine + share) / 2 for cosine, share in zip(cosines, shares, strict=True)), default=0)
+@functools.lru_cache(maxsize=20_000)
+def similarity(embedder: Embedder, text: str, label: str) -> float:
+    """A blend of the texts' cosine, and of how closely each word of the label is matched in the text."""
+    ours, theirs = (re.findall(r"\w+", _STOP_WORDS.sub("", each.lower())) or [each] for each in (text, label))
+    # The last word of a compound says what it is: a teapot is a pot.
+    covered = [max(*embedder.similarities(word, ours), 0.8 * word.endswith(tuple(ours))) for word in theirs]
+    return 0.6 * embedder.similarity(" ".join(ours), " ".join(theirs)) + 0.4 * sum(covered) / len(covered)
 
 
-def _stems(text: str) -> set[str]:
-    words = set(re.findall(r"\w+", text.lower())) - _STOP_WORDS
-    return {re.sub(r"(?<=\w{3})(?:ing|ed|e)?s?$", "", word) for word in words}
-
-
-@dataclass
 class Agenda:
     """A path's progress, inferred from its screens and actions. The policy's stated intents are ignored."""
 
-    pending: list[Clause]
-    met: list[float]
-    """For each clause that is done, the relevance of the widget that did it."""
-    used: list[Widget]
-    """The widgets used since the last clause was completed."""
-    strays: int = 0
-    """Steps that changed nothing, or used something that no clause asks for."""
-
-    @classmethod
-    def after(cls, path: Path, instruction: str, embedder: Embedder) -> Self:
-        agenda = cls(clauses(instruction), [], [])
+    def __init__(self, path: Path, instruction: str, embedder: Embedder) -> None:
+        title = next((element.name for element in path.start.elements if "active" in element.states), "")
+        self._embedder, self.pending = embedder, clauses(instruction, title)
+        self.met: list[float] = []  # For each completed clause, the fit of the widget that completed it.
+        self.used: list[Widget] = []  # The widgets used since the last clause was completed.
+        self.strays = 0  # Steps that changed nothing, or used something that no clause asks for.
         for before, step in zip(path.observations, path.steps, strict=False):
             if step.proposal.inputs:
-                agenda._apply(step, before, embedder)
-        return agenda
+                self._apply(step, before)
+        self.widgets = usable_widgets(path.observation, self.used)
 
-    def _apply(self, step: Step, before: Observation, embedder: Embedder) -> None:
-        widget = _widget_used(step, before)
-        if not (widget and self.pending) or step.observation.elements == before.elements:
-            self.strays += 1
+    def promise(self, widget: Widget) -> float:
+        """The best fit to the next clause that using `widget` is expected to lead to."""
+        role, name, takes_text = widget.element.role, widget.element.name, widget.kind in ("field", "listing")
+        if self.strays or not self.pending or (takes_text and not self.pending[0].values):
+            return 0
+        if widget.kind in ("dialog", "listing"):
+            return 0 if self.used else CURIOSITY
+        # The search tries menus and tabs side by side, so a path never goes back for another.
+        roles, hides = [used.element.role for used in self.used], role in ("menu", "page tab")
+        if widget in self.used or (hides and role in roles and roles[-1] != "menu"):
+            return 0
+        settings = name.endswith("...") and self._embedder.similarity(name, "settings") > 0.55
+        own = CURIOSITY if hides else max(self._fit(widget), CURIOSITY * settings)
+        return max(map(self.promise, widget.contents), default=own)
+
+    def _fit(self, widget: Widget) -> float:
+        clause, element = self.pending[0], widget.element
+        named = [value for value in clause.values if f" {value} ".lower() in f" {element.name} ".lower()]
+        compare = functools.partial(similarity, self._embedder, " ".join([clause.words, *named]))
+        wants_off = len(_NEGATION.findall(f"{clause.words} {element.name}")) % 2 == 1
+        wrong_way = element.role.startswith(("check", "radio")) and wants_off != ("checked" in element.states)
+        ignores = widget.kind == "button" and bool(clause.values) and not named
+        return MISMATCH ** (wrong_way + ignores) * max(map(compare, filter(None, widget.labels)), default=0)
+
+    def _apply(self, step: Step, before: Observation) -> None:
+        first, after, widget = step.proposal.inputs[0], step.observation.elements, None
+        if isinstance(first, Click) and (at := first.at):
+            widgets = usable_widgets(before, self.used)
+            widget = min(widgets, key=lambda each: math.dist(at, each.element.centre or at), default=None)
+        if after == before.elements or not (widget and self.pending):
+            # A key that closes a dialog is no stray, though it completes nothing.
+            self.strays += after == before.elements or widget is not None
             return
-        self.used.append(widget)
-        if widget.kind == "menu":
-            return
-        clause = self.pending[0]
-        fit = relevance(embedder, clause, widget.labels)
-        typed = "".join(action.text for action in step.proposal.inputs if isinstance(action, Type))
-        if fit < MATCH:
-            self.strays += 1
-        elif (clause.quoted or "") in typed:
+        clause, fit, self.used = self.pending[0], self._fit(widget), [*self.used, widget]
+        if widget.kind == "listing" and clause.values:
+            self.strays += not any(clause.values[0] in element.name for element in after)
+            self.pending[0] = clause = Clause(clause.words, clause.values[1:])
+        # What only opens or selects something completes a clause only if the clause asks for no more.
+        asks = clause.values and any("modal" in each.states and each not in before.elements for each in after)
+        verb = {"opener": "open|go", "listing": "select", "button": "open" if asks else ""}.get(widget.kind)
+        if not verb or (re.match(verb, clause.words, re.I) and not clause.values and fit > 0.75):
             self.pending, self.met, self.used = self.pending[1:], [*self.met, fit], []
-
-
-def _widget_used(step: Step, before: Observation) -> Widget | None:
-    """The widget under the step's first click, or else the focused field."""
-    widgets = usable_widgets(before)
-    first = step.proposal.inputs[0]
-    if not (isinstance(first, Click) and first.at):
-        return next((widget for widget in widgets if "focused" in widget.element.states), None)
-    return next((widget for widget in reversed(widgets) if inside(first.at, widget.element.box)), None)
+            self.strays += fit < UNRELATED
