@@ -171,7 +171,7 @@ async def test_a_spin_button_is_known_by_its_caption_and_clicked_clear_of_its_ar
     ]
     path = Path(start=form.model_copy(update={"elements": (*form.elements, *spins)}))
     proposal = await propose("Set the temperature to 180.", path)
-    assert proposal.actions == (Click(at=(230, 50)), Keys(keys=("ctrl", "a")), Type(text="180\n"))
+    assert proposal.actions == (Click(at=(222, 50)), Keys(keys=("ctrl", "a")), Type(text="180\n"))
 
 
 async def test_an_item_is_selected_then_acted_on_and_the_question_is_confirmed(propose):

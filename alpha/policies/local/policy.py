@@ -42,7 +42,7 @@ def _rank(agenda: Agenda) -> list[Proposal]:
 
 def _use(widget: Widget, values: tuple[str, ...]) -> Proposal:
     element, (x, y) = widget.element, widget.element.centre or (0, 0)
-    click = Click(at=(x - 20 if element.role == "spin button" else x, y))  # Its arrows reach to its centre.
+    click = Click(at=(x - 28 if element.role == "spin button" else x, y))  # Its arrows reach to its centre.
     if widget.kind == "dialog":
         key = "enter" if "modal" in element.states else "esc"
         return Proposal(actions=(Keys(keys=(key,)),), intent=f"close the dialog with {key}")
