@@ -147,7 +147,7 @@ class GuestClient:
             raise GuestError(f"the desktop did not answer {route} ({type(error).__name__})") from error
         if response.is_error:
             failure = CannotStart if "Cannot-Start" in response.headers else GuestError
-            raise failure(f"{route} failed on the desktop: {content.decode(errors='replace')[:300].strip()}")
+            raise failure(f"{route} failed on the desktop: {_message(content)[:300].strip()}")
         return bytes(content)
 
 
@@ -171,6 +171,12 @@ class SandboxClient(GuestClient):
 
     async def _png(self) -> bytes:
         return await self._request("/screenshot")
+
+
+def _message(answer: bytearray) -> str:
+    with suppress(ValueError, TypeError, KeyError):
+        return str(json.loads(answer)["message"])
+    return answer.decode(errors="replace")
 
 
 @functools.cache

@@ -39,6 +39,8 @@ class Support(NamedTuple):
 
 
 def _advice(kind: str, name: str, known: set[str]) -> str:
+    if kind == "metric" and "." in name:
+        return f"did you mean {':'.join(name.removesuffix('.py').rsplit('.', 1))!r}?"
     [nearest] = get_close_matches(name, sorted(known), n=1, cutoff=0)
     own = "; a check of your own is named module:function" * (kind == "metric")
     return f"the nearest is {nearest!r}{own}"

@@ -56,7 +56,7 @@ class TaskFiles:
             elif in_memory and file.stat().st_size > MAX_UPLOAD_BYTES:
                 yield f"{name} is larger than the sandbox's limit of {MAX_UPLOAD_BYTES:,} bytes"
             elif name in self._spec.files and self._spec.files[name] != _digest(file):
-                yield f"{file} is not the file that the run had"
+                yield f"{file.resolve()} is not the file that the run had, so put that one back"
         scoring = self._outline.evaluator
         for index, name in enumerate(scoring.func):
             if is_own(name):

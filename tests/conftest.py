@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from platformdirs import user_cache_dir
 
 from alpha import Config, Resources
 from tests.stand_in import StandIn
@@ -59,6 +60,14 @@ async def resources():
     yield lambda **settings: made.append(Resources(Config(**settings))) or made[-1]
     for each in made:
         await each.aclose()
+
+
+@pytest.fixture
+def own_cache(tmp_path, monkeypatch):
+    # The embedding model stays where it is, or each test would download it again.
+    embeddings = os.environ.get("FASTEMBED_CACHE_PATH") or user_cache_dir("fastembed")
+    monkeypatch.setenv("FASTEMBED_CACHE_PATH", embeddings)
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
 
 
 @pytest.fixture

@@ -15,9 +15,12 @@ from alpha.cli import COMMANDS, application
 from alpha.cli.options import all_settings
 from alpha.compare.comparison import Comparison
 from alpha.export.dataset import Export
+from alpha.rescore.label import LabelForecast
+from alpha.rescore.label_results import Labels
 from alpha.runs.forecast import Forecast
 from alpha.store.findings import Findings
 from alpha.trial.figures import Trial
+from alpha.trial.rejudge import TrialForecast
 from theory.checks import Report
 
 DOCUMENTS = {
@@ -25,7 +28,10 @@ DOCUMENTS = {
     "run --dry-run": Forecast,
     "compare": Comparison,
     "audit": Findings,
+    "label": Labels,
+    "label --dry-run": LabelForecast,
     "judge": Trial,
+    "judge --dry-run": TrialForecast,
     "export": Export,
     "regret": Report,
 }

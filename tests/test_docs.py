@@ -134,8 +134,8 @@ def test_settings_files_load():
 
 
 @pytest.mark.slow
-def test_the_readmes_four_jobs(follow):
-    solved, compared, _, _, tried, checked = follow("README.md")
+def test_the_readmes_four_jobs(follow, own_cache):
+    solved, compared, tried, checked = follow("README.md")
     assert "Success: 100.0%" in solved
     assert "backup=max minus backup=mean" in compared
     assert "strict.md" in tried
@@ -160,14 +160,24 @@ def test_the_tutorial_from_a_first_run_to_a_comparison(follow):
 
 
 @pytest.mark.slow
-def test_a_prompt_and_then_its_audit_trial_and_report(follow, server):
+def test_a_prompt_and_then_its_audit_trial_and_report(follow, server, own_cache):
     prose, template = blocks("prompts.md", "markdown")
     for name, text in {"strict.md": prose, "a.md": prose, "b.md": template + "Score from 0 to 1."}.items():
         Path(name).write_text(text)
-    assert "strict.md" in follow("prompts.md")[-1]
+    assert "strict.md" in follow("prompts.md")[0]
     Path("runs/strict").rename("RUN")
+    assert "rollouts" in follow("labels.md")[-1]
     assert "independent" in follow("judging.md")[-1]
     assert "index.html" in follow("report.md")[0]
+
+
+@pytest.mark.slow
+def test_a_benchmark_is_saved_judged_and_loaded(follow, own_cache, monkeypatch, tmp_path):
+    monkeypatch.setenv("HF_DATASETS_CACHE", str(tmp_path / "datasets"))
+    monkeypatch.setenv("HF_DATASETS_OFFLINE", "1")
+    monkeypatch.setitem(FEWER, "starter", "starter:save-as")
+    assert "good first" in follow("benchmarks.md")[-1]
+    assert python(blocks("benchmarks.md", "python")[0] + "print({*sets['task']})") == "{'save-as'}\n"
 
 
 @pytest.mark.slow

@@ -18,7 +18,9 @@ COMMANDS = {
     "compare": "Run variants, and test their differences.",
     "report": "Write pages that show a run's searches.",
     "audit": "Score a run's other paths, to see why tasks failed.",
-    "judge": "Measure judges or prompts on a saved run.",
+    "label": "Label a run's siblings by continuing each to its end.",
+    "judge": "Measure judges or prompts on a benchmark or a run.",
+    "benchmark": "Save labelled siblings as a folder of data.",
     "export": "Turn a run into training data.",
     "prompts": "Write out the built-in prompts.",
     "tasks": "List tasks, or prove them with their solutions.",
@@ -37,6 +39,7 @@ def application(words: Sequence[str]) -> typer.Typer:
         help="Step-level tree search for computer-use agents.",
         no_args_is_help=True,
         add_completion=False,
+        context_settings={"help_option_names": ["--help", "-h"]},
         pretty_exceptions_enable=False,
         # Rich's tables cut long flags short in 80 columns, and show a switch as if it took a value.
         rich_markup_mode=None,

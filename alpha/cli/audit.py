@@ -19,12 +19,12 @@ from alpha.store.history import Audited, History
 from alpha.store.journal import journals
 
 
-@with_settings("envs", *changeable(installed("env")))
+@with_settings("envs", "restore", *changeable(installed("env")))
 def audit(
     run: Run,
     every_node: Annotated[bool, Option("--all", help="Score every node, not only the leaves.")] = False,
     failed: Annotated[bool, Option("--failed", help="Leave out the tasks that were solved.")] = False,
-    dry_run: Annotated[bool, Option("--dry-run", help="Count the resets, and start nothing.")] = False,
+    dry_run: Annotated[bool, Option("--dry-run", help="Count the nodes, and start nothing.")] = False,
     out: Outputs = None,
     as_json: Json = False,
     **flags: Any,
@@ -33,7 +33,9 @@ def audit(
     outputs = outputs_of(run, out)
     work = Audit.of(run, given(flags), every_node=every_node, only_failed=failed, outputs=outputs)
     nodes, interrupted = sum(map(len, work.pending.values())), False
-    stderr.print(f"Nodes to score, at one reset each: {nodes:,}.")
+    stderr.print(
+        f"Nodes to score, at one {'fork' if work.platform.restore == 'fork' else 'reset'} each: {nodes:,}."
+    )
 
     def watch(history: History, audited: Audited) -> None:
         outcome = audited.error or ("not restored" if audited.score is None else f"{audited.score:.2f}")

@@ -1,30 +1,51 @@
 """`alpha judge`."""
 
 import asyncio
-import json
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 from typer import Option
 
-from alpha.cli.options import Json, Outputs, Run, given, with_settings
-from alpha.cli.output import INTERRUPTED, note, show, stderr
+from alpha.cli.options import (
+    ConfigFile,
+    Json,
+    Outputs,
+    Subcommand,
+    environment_settings,
+    given,
+    with_settings,
+)
+from alpha.cli.output import INTERRUPTED, note, protect_stdout, say, show
 from alpha.cli.progress import counting
+from alpha.cli.sets import ResultTasks, SetSources, SplitName, split_named
 from alpha.cli.trial_output import print_trial
-from alpha.errors import ELSEWHERE, InputError, trying_to
+from alpha.errors import Halt, InputError
+from alpha.experiments.judging import PreparedTrial, TrialRequest, prepared_trial
+from alpha.models.settings import CallLimits
 from alpha.redaction import describe
+from alpha.rescore.saved_models import MODEL
 from alpha.runs.assembly import settings_of
+from alpha.runs.config_file import read_settings
 from alpha.runs.registry import installed
-from alpha.store.folder import outputs_of
-from alpha.store.journal import write_whole
-from alpha.trial.figures import Trial
-from alpha.trial.judges import MODEL, build_judges
-from alpha.trial.rejudge import Rejudging
+from alpha.store.summary import dollars
+from alpha.trial.judges import Entries
+from alpha.trial.rejudge import TrialForecast
 
 
-@with_settings(*MODEL, "observation", "image_size", *settings_of(installed("judge")))
+@with_settings(
+    *(
+        *MODEL,
+        *CallLimits.model_fields,
+        "observation",
+        "image_size",
+        "confirm",
+        *settings_of(installed("judge")),
+    ),
+    *("domain", "id", "envs", "restore", *environment_settings()),
+)
 def judge(
-    run: Run,
+    context: typer.Context,
+    sources: SetSources,
     judges: Annotated[
         list[str] | None, Option("--judge", metavar="NAME", help="A judge to try. Repeat it for more.")
     ] = None,
@@ -32,49 +53,80 @@ def judge(
         list[str] | None,
         Option("--judge-prompt", metavar="FILE", help="A prompt, or builtin. Repeatable."),
     ] = None,
-    sets: Annotated[int | None, Option(min=1, metavar="N", help="Ask only a sample of the sets.")] = None,
+    model: Annotated[
+        list[str] | None,
+        Option("--model", "--judge-model", metavar="NAME", help="A model to try each with. Repeatable."),
+    ] = None,
+    sets: Annotated[
+        int | None, Option(min=1, metavar="N", help="Ask only a sample of the sets, labelled ones first.")
+    ] = None,
+    split: SplitName = None,
     orders: Annotated[
         int, Option(min=1, max=2, metavar="N", help="The orders in which each set is shown.")
     ] = 2,
-    dry_run: Annotated[bool, Option("--dry-run", help="Count the calls, and make none.")] = False,
+    tasks: ResultTasks = None,
+    cache: Annotated[bool, Option(help="Use the verdicts that earlier trials paid for.")] = True,
+    dry_run: Annotated[
+        bool, Option("--dry-run", help="Estimate the calls and their cost, and make none.")
+    ] = False,
+    config: ConfigFile = None,
     out: Outputs = None,
     as_json: Json = False,
     **flags: Any,
 ) -> None:
-    """Measure judges or prompts on a run's siblings, with no environment. The default is the run's own."""
-    rejudging, status = Rejudging.of(run, outputs_of(run, out), sets, orders), 0
-    started = rejudging.started
+    """Measure judges, prompts or models on sets of siblings whose true order is known."""
+    # Beside a second --model, a second --base-url would be meant for that model alone.
+    for name in cast(Subcommand, context.command).repeated & flags.keys():
+        raise InputError(
+            f"--{name.replace('_', '-')} is given twice, but applies to every judge. Run two trials."
+        )
+    settings = read_settings(config) | given(flags)
+    in_file = [name for name in (settings.pop("model", None), settings.pop("judge_model", None)) if name]
+    entries = Entries(judges or (), prompts or (), model or in_file[-1:])
+    request = TrialRequest(sources, entries, settings, sets, orders, split_named(split), tasks, out, cache)
+    begun: list[PreparedTrial] = []
 
-    async def ask() -> None:
-        sets, elements = len(rejudging.chunks), rejudging.elements
-        building = build_judges(started, judges or (), prompts or (), given(flags), elements=elements)
-        async with building as built:
-            calls = sum(map(rejudging.calls, built.values()))
-            stderr.print(f"Sibling sets: {sets:,}. Model calls, with no retries: {calls:,}.")
+    async def ask() -> TrialForecast:
+        async with prepared_trial(request, counting) as prepared:
+            note(_in_words(forecast := prepared.rejudging.forecast()))
             if not dry_run:
-                with counting(sets) as advance:
-                    await rejudging.run(built, advance)
-            elif as_json:
-                print(json.dumps({"sets": sets, "model_calls": calls}))
+                begun.append(prepared)
+                with counting(forecast.sets) as advance:
+                    await prepared.rejudging.run(advance)
+            return forecast
 
+    status, stopped = 0, None
     try:
-        asyncio.run(ask())
+        with protect_stdout(as_json=as_json):
+            forecast = asyncio.run(ask())
+        if dry_run:
+            return show(forecast, lambda forecast: None, as_json=as_json)
     except KeyboardInterrupt:
-        status = INTERRUPTED
+        status, stopped = INTERRUPTED, "it was interrupted"
     except Exception as error:
-        if isinstance(error, InputError) and not rejudging.cases:
+        if not begun or (isinstance(error, InputError) and not begun[0].rejudging.answered):
             raise
         # What has been paid for is still reported.
-        note(f"Stopped by {type(error).__name__}: {describe(error)}", "red")
-        status = 1
-    if failures := rejudging.failures:
-        note(f"Sets left out, since a call failed: {len(failures):,}. The first was in {failures[0]}", "red")
-        status = status or 1
-    if cases := rejudging.cases:
-        confirm, file = started.config.confirm, rejudging.file.with_suffix(".json")
-        trial = Trial.of(cases, confirm, simulated=started.simulated, unaudited_tasks=rejudging.unaudited)
-        show(trial, print_trial, as_json=as_json)
-        with trying_to(f"save the trial in {file.parent}", ELSEWHERE):
-            write_whole(file, f"{trial.model_dump_json(indent=2)}\n".encode())
-        note(f"Saved in {file}")
+        raised = f"{type(error).__name__} was raised ({describe(error)})"
+        status, stopped = 1, str(error) if isinstance(error, Halt) else raised
+        note(f"The trial stopped, as {stopped}.", "red")
+    for prepared in begun:
+        if failures := prepared.rejudging.failures:
+            note(
+                f"Sets left out, since a call failed: {len(failures):,}. The first was in {failures[0]}",
+                "red",
+            )
+            status = status or 1
+        if trial := prepared.conclude(stopped):
+            show(trial, print_trial, as_json=as_json)
+            (note if as_json else say)(f"To see the sets that a judge got wrong, open {trial.page}")
     raise typer.Exit(status)
+
+
+def _in_words(forecast: TrialForecast) -> str:
+    cached = f" Cached: {forecast.cached_calls:,}." * bool(forecast.cached_calls)
+    cost = f"{'about ' * bool(forecast.cost_usd)}{dollars(forecast.cost_usd)}"
+    return (
+        f"Sibling sets: {forecast.sets:,}, of which {forecast.labelled_sets:,} are labelled. "
+        f"Model calls, with no retries: {forecast.model_calls:,}.{cached} Cost: {cost}."
+    )

@@ -63,7 +63,7 @@ def open(
     if as_json:
         print(json.dumps({**result.model_dump(mode="json"), "actions": visit.script}, indent=2))
     else:
-        _print(visit, save)
+        _print(visit, save, "TASK" if is_run(Path(source)) else source)
     raise typer.Exit(INTERRUPTED if result.status == "interrupted" else bool(result.error or visit.unsaved))
 
 
@@ -86,12 +86,12 @@ def _invite(visit: Visit) -> None:
         webbrowser.open(visit.viewer.address)
 
 
-def _print(visit: Visit, save: Path | None) -> None:
+def _print(visit: Visit, save: Path | None, task: str) -> None:
     result = visit.replay.result
     outcome = (result.error or result.status) if result.score is None else f"scores {result.score:g}"
     say(f"{result.id}: {outcome}", *explanation(result.checks))
     if save and save.exists() and not visit.unsaved:
-        say(f"Saved in {save}. To try it: alpha replay TASK --actions {shlex.quote(str(save))}")
+        say(f"Saved in {save}. To try it: {shlex.join(['alpha', 'replay', task, '--actions', str(save)])}")
     elif visit.script:
         say("", f"{visit.unsaved or 'With --save FILE, these would be saved.'} The actions:")
         say(*visit.script.splitlines())

@@ -3,6 +3,7 @@
 import inspect
 import os
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -25,7 +26,7 @@ from alpha.runs.tasks import SUITES
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
-_TASKS = "Task files or folders, an OSWorld index, or a suite: starter, sim:N, miniwob, webarena..."
+_TASKS = "Task files or folders, an OSWorld index, or a suite: starter, subtle, sim:N, miniwob, webarena..."
 Tasks = Annotated[list[str] | None, typer.Argument(metavar="TASKS", help=_TASKS, show_default=False)]
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.", show_default=False)]
 Outputs = Annotated[
@@ -48,6 +49,11 @@ class Subcommand(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         ctx.token_normalize_func = lambda flag: setting_name(flag).replace("_", "-")
         self._words = [*args]
+        named = Counter(setting_name(word.partition("=")[0]) for word in args if word.startswith("--"))
+        self.repeated = {
+            each.name for each in self.params if named[each.name or ""] > 1 and not each.multiple
+        }
+        """The flags that take one value and were given several. The last one wins."""
         rest = super().parse_args(ctx, with_ray_address(args))
         # A shell leaves the tilde in --out=~/x as it is.
         for name, value in ctx.params.items():

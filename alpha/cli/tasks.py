@@ -80,8 +80,8 @@ def _verdict(spec: TaskSpec, reasons: list[str], proof: Proof | None) -> Iterato
     if not proof:
         yield f"{spec.task.id}: FAILED. It cannot run: {'; '.join(reasons)}."
         return
-    good = ", ".join(_success(outcome) for outcome in proof.outcomes if not outcome.problem)
-    yield f"{spec.task.id}: {'passed' if proof.passed else 'FAILED'}" + f" ({good})" * bool(good)
+    verdict = f"passed ({', '.join(map(_success, proof.outcomes))})" if proof.passed else "FAILED"
+    yield f"{spec.task.id}: {verdict}"
     yield from (f"  Warning: {warning}" for warning in proof.warnings)
     for outcome in proof.outcomes:
         if outcome.problem:

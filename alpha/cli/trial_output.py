@@ -1,16 +1,13 @@
 """Print the results of a trial of judges."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from itertools import pairwise
 
+from alpha.benchmark.cases import RECORDED
 from alpha.cli.output import say, stdout, table
 from alpha.store.summary import dollars
-from alpha.trial.cases import RECORDED
-from alpha.trial.figures import Band, Disagreement, JudgeResult, Trial
+from alpha.trial.figures import Band, JudgeResult, Trial
 from alpha.trial.share import Share
-
-MAX_LISTED = 5
-MARKS = {True: " (good)", False: " (bad)", None: ""}
 
 
 def print_trial(trial: Trial) -> None:
@@ -20,6 +17,20 @@ def print_trial(trial: Trial) -> None:
 
     if trial.good_first_by_chance is not None:
         print_table(good_first=lambda j: _share(j.good_first), bad_first=lambda j: _share(j.bad_first))
+    if kinds := trial.judges[0].by_mistake:
+        rows = (
+            [kind, str(kinds[kind].count), *(f"{j.by_mistake[kind].value:.0%}" for j in trial.judges)]
+            for kind in kinds
+        )
+        stdout.print(
+            table(["good first, against", "sets", *(judge.name for judge in trial.judges)], rows), ""
+        )
+    if any(judge.accuracy for judge in trial.judges):
+        print_table(
+            false_DONE_accepted=lambda j: _share(j.false_done),
+            false_FAIL_accepted=lambda j: _share(j.false_fail),
+            endings_right=lambda j: _share(j.accuracy),
+        )
     if any(judge.brier for judge in trial.judges):
         print_table(
             precision_of_done=lambda j: _share(j.precision),
@@ -29,56 +40,58 @@ def print_trial(trial: Trial) -> None:
         bands = ((judge.name, *_band(band)) for judge in trial.judges for band in judge.calibration)
         headings = ("judge", "scored", "finished paths", "mean score", "succeed")
         stdout.print(table(headings, bands, words=2), "")
-    print_table(
-        winner_changed=lambda j: _share(j.winner_changed), first_shown_won=lambda j: _share(j.first_shown_won)
-    )
+    if trial.first_shown_by_chance:
+        print_table(
+            winner_changed=lambda j: _share(j.winner_changed),
+            first_shown_won=lambda j: _share(j.first_shown_won),
+        )
     print_table(
         unreadable=lambda j: _share(j.unreadable),
         askings=lambda j: f"{j.askings:,}",
         calls=lambda j: f"{j.calls:,}",
+        cached=lambda j: f"{j.cached_calls:,}",
         cost=lambda j: dollars(j.cost_usd),
     )
-    if trial.disagreements:
-        say(*_disagreements(trial.disagreements))
     say(*_conclusions(trial))
 
 
 def _conclusions(trial: Trial) -> Iterator[str]:
-    yield f"Sibling sets: {trial.sets:,}{', simulated' * trial.simulated}. Brackets hold 95% intervals."
-    unaudited = trial.unaudited_tasks
-    if good := trial.judges[0].good_first:
-        yield f"With a good sibling: {good.count:,}. By chance it wins {trial.good_first_by_chance:.0%}."
-        yield f"The labels favour `{RECORDED}`, because its verdicts decided which nodes were explored."
-    else:
-        fix = "`alpha audit` gives labels." if unaudited else "The audit found none: run more tasks."
-        yield f"No sibling is known to lead to success, so no judge can be ranked. {fix}"
-    if unaudited and (good or trial.judges[0].brier):
+    sets = f"{trial.sets:,}{', simulated' * trial.simulated}"
+    yield f"Sibling sets: {sets}. Tasks: {trial.tasks:,}. Brackets hold 95% intervals."
+    names, unaudited = [judge.name for judge in trial.judges], trial.unaudited_tasks
+    if (chance := trial.good_first_by_chance) is not None:
+        yield f"With a better sibling: {trial.ranked_sets:,}. By chance it wins {chance:.0%}."
+        if RECORDED in names and "audit" in trial.labelled_by:
+            yield f"The labels favour `{RECORDED}`, because its verdicts decided which nodes were explored."
+    elif "result" not in trial.labelled_by:
+        fix = (
+            "`alpha label` or `alpha audit` gives labels."
+            if unaudited
+            else "The labels show none: run more tasks."
+        )
+        yield f"No sibling is known to be better than another, so no judge can be ranked. {fix}"
+    if unaudited and "audit" in trial.labelled_by:
         yield (
             f"Tasks with no audit: {unaudited:,}. If the others were picked with --failed, these "
             "figures understate every judge. `alpha audit` without it completes them."
         )
-    neighbours = set(pairwise(judge.name for judge in trial.judges if judge.name != RECORDED))
-    for each in (each for each in trial.differences if (each.a, each.b) in neighbours):
-        finding = f"{each.a} is better." if each.different else "The data cannot tell them apart."
-        points = f"{100 * each.delta:+.1f} points (p = {each.p_adjusted:.2g})"
-        yield f"{each.a} minus {each.b}: {points}. {finding}"
+    neighbours = set(pairwise(name for name in names if name != RECORDED))
+    for figure, differences in {
+        "Good first": trial.differences,
+        "Endings right": trial.accuracy_differences,
+    }.items():
+        for each in (each for each in differences if (each.a, each.b) in neighbours):
+            finding = f"{each.a if each.delta > 0 else each.b} is better."
+            points = f"{100 * each.delta:+.1f} points (p = {each.p_adjusted:.2g})"
+            verdict = finding if each.different else "The data cannot tell them apart."
+            yield f"{figure}, {each.a} minus {each.b}: {points}. {verdict}"
+    if trial.disagreements:
+        yield f"Sets on which the judges disagree: {len(trial.disagreements):,}."
     for judge in trial.judges:
         won, chance = judge.first_shown_won, trial.first_shown_by_chance
         if won and chance and not won.interval[0] <= chance <= won.interval[1]:
             leaning = "favours" if won.value > chance else "disfavours"
             yield f"{judge.name} {leaning} the first candidate: it wins {won.value:.0%}, not {chance:.0%}."
-
-
-def _disagreements(found: Sequence[Disagreement]) -> Iterator[str]:
-    """List a few disagreements, starting with those whose candidates the audit has labelled."""
-    listed = sorted(found, key=lambda d: all(each.succeeds is None for each in d.candidates))[:MAX_LISTED]
-    yield f"Sets on which the judges disagree: {len(found):,}. Here are {len(listed)}:"
-    for case in listed:
-        yield f"  {case.task}: " + ", ".join(f"#{c.node}{MARKS[c.succeeds]}" for c in case.candidates)
-        for name, verdicts in case.verdicts.items():
-            scores = " ".join("   -" if v.score is None else f"{v.score:.2f}" for v in verdicts)
-            yield f"    {scores}  {name}"
-    yield ""
 
 
 def _band(band: Band) -> tuple[str, ...]:

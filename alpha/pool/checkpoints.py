@@ -175,5 +175,5 @@ class Checkpoints:
         """The entries that may be evicted, in order. Each ranks as the likeliest node that would load it."""
         needed = dict.fromkeys(self.nearest(node.step_ids) for node in self.likely())
         order = [*(entry for entry in self._entries if entry not in needed), *reversed(needed)]
-        protected = (self.nearest(self._expanding), next(iter(needed)))
+        protected = (self.nearest(self._expanding), next(iter(needed), None))
         return (e for e in order if e and e.judged and e.checkpoint and e not in protected)

@@ -35,6 +35,10 @@ class SlotLease:
         self._taken.append((actions, observation))
         return observation
 
+    async def act(self, actions: Sequence[Action]) -> None:
+        """Take a step that nobody will look at. After this, a failed environment cannot be replaced."""
+        await self._slot.act(actions, None)
+
     async def _step(self, actions: Sequence[Action]) -> Observation:
         with self._stopwatch.during("acting"):
             return await self._slot.step(actions, self._chunk)

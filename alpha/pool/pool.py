@@ -1,7 +1,7 @@
 """The search's interface to its environments: lease one at a node, verify its state, and retry."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
@@ -15,7 +15,7 @@ from alpha.redaction import describe
 from alpha.search.events import Prepared, Restored, Setback, Travel
 from alpha.search.node import ChunkId, Node
 from alpha.search.protocols import Fault, Lease, Unreachable
-from alpha.search.records import Observation
+from alpha.search.records import Ending, Observation
 from alpha.search.stopwatch import Stopwatch
 
 
@@ -159,6 +159,31 @@ class Pool:
             slot.invalidate()
             with self.stopwatch.during("scoring"):
                 return await slot.environment.evaluate(node.ending)
+
+    async def keep(self, node: Node) -> None:
+        """Checkpoint the node's state, if environments fork. Raises `Unreachable` as `at` does."""
+        checkpoints = self.fleet.checkpoints
+        if not (checkpoints and checkpoints.portable) or self.fleet.is_saved(node.step_ids):
+            return
+        checkpoints.on_expand(node)
+        async with self._acquire(node, None) as slot:
+            await self._restore(slot, node, (), trust_original=True)
+            self.fleet.save(slot, self._plan)
+            await slot.join()
+
+    async def evaluate_rollout(self, node: Node, roll_out: Callable[[SlotLease], Awaitable[Ending]]) -> float:
+        """The evaluator's score for wherever `roll_out` takes a copy of the node. It returns how it ended."""
+        async with self._acquire(node, None) as slot:
+            await self._restore(slot, node, (), trust_original=False)
+            try:
+                ending = await roll_out(
+                    SlotLease(slot, None, self.stopwatch, None, partial(self._replace, slot, node, None))
+                )
+                slot.invalidate()
+                return await slot.environment.evaluate(ending)
+            except Fault as fault:
+                await self._close_failed(slot, fault)
+                raise
 
     def _plan(self) -> None:
         """Start whatever background jobs are now possible. This runs after every job and lease."""

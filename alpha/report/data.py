@@ -1,17 +1,15 @@
 """What a task's page is given. Every figure is worked out here, so the page cannot differ from the search."""
 
-import io
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import Any
 
-from PIL import Image
-
-from alpha.actions import Click, Drag, Hold, Move, Scroll, render
+from alpha.actions import render
+from alpha.actions.types import Box
+from alpha.report.screens import marks, view
 from alpha.search.events import Expanded, Rooted
 from alpha.search.records import Observation, Proposal
 from alpha.search.tree import Tree
-from alpha.store.findings import labels
+from alpha.store.findings import labels, rollout_values
 from alpha.store.history import History
 from alpha.store.siblings import Siblings, sibling_sets
 from alpha.store.summary import total_cost
@@ -19,11 +17,9 @@ from alpha.store.summary import total_cost
 Json = dict[str, Any]
 Figures = dict[int, list[tuple[float | None, ...]]]
 
-MARGIN = 24
-
 
 def task_data(history: History) -> Json:
-    figures, known = _figures(history), labels(history)
+    figures, known, values = _figures(history), labels(history), rollout_values(history)
     nodes = [
         {
             "parent": node.parent.id if node.parent else None,
@@ -36,6 +32,7 @@ def task_data(history: History) -> Json:
             "figures": figures[node.id],
             "audit": audited.model_dump() if (audited := history.audit.get(node.id)) else None,
             "succeeds": known.get(node),
+            "rollouts": values[node].model_dump() if node in values else None,
         }
         for node in history.tree.nodes
     ]
@@ -65,22 +62,11 @@ def _figures(history: History) -> Figures:
     return figures
 
 
-def _view(history: History) -> tuple[int, int, int, int] | None:
-    """The left, top, width and height of all that the task used of a black desktop. None for all of it."""
-    used = []
-    for node in history.tree.nodes:
-        for observation in [step.observation for step in node.steps] or [node.observation]:
-            width, height = observation.screenshot.size
-            box = Image.open(io.BytesIO(observation.screenshot.png)).convert("RGB").getbbox()
-            if box == (0, 0, width, height):
-                return None
-            used += [box[:2], box[2:]] if box else []
-        used += [point for step in node.steps for points in _marks(step.proposal) for point in points]
-    if not used:
-        return None
-    xs, ys = zip(*used, strict=True)
-    left, top = max(min(xs) - MARGIN, 0), max(min(ys) - MARGIN, 0)
-    return left, top, min(max(xs) + MARGIN, width) - left, min(max(ys) + MARGIN, height) - top
+def _view(history: History) -> Box | None:
+    nodes = history.tree.nodes
+    steps = [step for node in nodes for step in node.steps]
+    states = [*(root.observation for root in nodes[:1]), *(step.observation for step in steps)]
+    return view((state.screenshot for state in states), (step.proposal for step in steps))
 
 
 def _siblings(number: int, siblings: Siblings) -> Json:
@@ -105,16 +91,7 @@ def _siblings(number: int, siblings: Siblings) -> Json:
 
 def _proposal(proposal: Proposal) -> Json:
     words = proposal.model_dump(include={"intent", "note"})
-    return words | {"code": render(proposal.actions), "marks": list(_marks(proposal))}
-
-
-def _marks(proposal: Proposal) -> Iterator[list[tuple[int, int]]]:
-    """The point of each action that has one, or all those of a drag."""
-    for action in proposal.actions:
-        if isinstance(action, Drag):
-            yield [*filter(None, [action.start]), *action.via, action.end]
-        elif isinstance(action, Click | Move | Scroll | Hold) and action.at:
-            yield [action.at]
+    return words | {"code": render(proposal.actions), "marks": list(marks(proposal))}
 
 
 def _screen(observation: Observation) -> Json:

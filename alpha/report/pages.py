@@ -3,6 +3,7 @@
 import os
 import shlex
 from collections import Counter
+from functools import partial
 from importlib.resources import files
 from itertools import count
 from pathlib import Path
@@ -22,14 +23,14 @@ from alpha.store.summary import Summary, TaskResult, dollars
 INDEX = "index.html"
 ASSETS = ("report.css", "elements.js", "suite.js", "tree.js", "node.js", "task.js")
 
-_TEMPLATES = jinja2.Environment(
+TEMPLATES = jinja2.Environment(
     loader=jinja2.PackageLoader("alpha.report", "web"),
     autoescape=True,
     undefined=jinja2.StrictUndefined,
     trim_blocks=True,
     lstrip_blocks=True,
 )
-_TEMPLATES.filters |= {"dollars": dollars, "percent": "{:.1%}".format, "thousands": "{:,}".format}
+TEMPLATES.filters |= {"dollars": dollars, "percent": "{:.1%}".format, "thousands": "{:,}".format}
 
 
 class Row(NamedTuple):
@@ -47,7 +48,9 @@ def write_report(run: Path, outputs: Path | None = None) -> Path:
     with trying_to(f"write the report in {outputs or run}", ELSEWHERE):
         folder = _free_folder(outputs or run, run, [INDEX, *ASSETS, *pages])
         with folder.updating(indexes={INDEX}) as staging:
-            _fill(staging, run, pages, os.path.relpath(run.resolve() / "screenshots", folder.path.resolve()))
+            way_to = partial(os.path.relpath, start=folder.path.resolve())
+            trials = (page for home in {run, outputs or run} for page in home.resolve().glob("trials/*.html"))
+            _fill(staging, run, pages, way_to(run.resolve() / "screenshots"), sorted(map(way_to, trials)))
     return folder.path / INDEX
 
 
@@ -57,11 +60,11 @@ def _free_folder(parent: Path, run: Path, names: list[str]) -> OutputFolder:
     return next(folder for folder in folders if not folder.conflict(names))
 
 
-def _fill(folder: Path, run: Path, pages: dict[str, Journal], screenshots: str) -> None:
-    """`screenshots` is the way from the report to the run's own, which are not copied."""
+def _fill(folder: Path, run: Path, pages: dict[str, Journal], screenshots: str, trials: list[str]) -> None:
+    """`screenshots` is the way from the report to the run's own. `trials` are the ways to their pages."""
 
     def write(name: str, template: str, **variables: object) -> None:
-        page = _TEMPLATES.get_template(template).render(variables, run=run.resolve().name, words=DESCRIPTIONS)
+        page = TEMPLATES.get_template(template).render(variables, run=run.resolve().name, words=DESCRIPTIONS)
         (folder / name).write_text(page, encoding="utf-8", errors="replace")
 
     for name in ASSETS:
@@ -84,7 +87,7 @@ def _fill(folder: Path, run: Path, pages: dict[str, Journal], screenshots: str) 
     starts, findings = [row.started for row in rows], Findings.of(row.audit for row in rows)
     summary = Summary.of(starts, (row.result for row in rows), run)
     figures = {"summary": summary, "findings": findings, "counts": Counter(row.audit.finding for row in rows)}
-    write(INDEX, "suite.html", rows=rows, started=representative(starts), **figures)
+    write(INDEX, "suite.html", rows=rows, trials=trials, started=representative(starts), **figures)
 
 
 def _opening(history: History, run: Path) -> str | None:

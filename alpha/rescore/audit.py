@@ -1,16 +1,15 @@
 """Score the nodes of a saved run with their task's evaluator. The search is over, and learns nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
 
-from alpha.envs.backend import Backend
+from alpha.envs.backend import Backend, Platform
 from alpha.errors import ELSEWHERE, trying_to
-from alpha.pool.fleet import Fleet
 from alpha.pool.pool import Pool
 from alpha.redaction import describe
-from alpha.rescore.environment import saved_environment
+from alpha.rescore.environment import forks_where_possible, saved_environment, scoring_pool
 from alpha.runs.config import Config
 from alpha.runs.resume import require_secrets
 from alpha.runs.tasks import require_runnable
@@ -29,6 +28,7 @@ class Audit:
     """The work that is left. Each score is saved as it is found, so a second audit resumes the first."""
 
     backend: Backend
+    platform: Platform
     config: Config
     pending: dict[Journal, list[int]]
     run: Path
@@ -53,23 +53,22 @@ class Audit:
             if ids := [node.id for node in wanted if node.id not in scored]:
                 pending[journal] = ids
                 starts.append(history.started)
-        config = saved_environment(
-            starts[0] if starts else saved[0].started(), overrides, {"restore": "replay"}
-        )
+        first = starts[0] if starts else saved[0].started()
+        config = saved_environment(first, forks_where_possible(first, overrides), {})
         for start in starts:
             require_secrets(start, config)
         backend = config.build("env")
-        if starts:
-            require_runnable([start.located(run) for start in starts], backend)
-        return cls(backend, config, pending, run)
+        platform = (
+            require_runnable([start.located(run) for start in starts], backend) if starts else Platform()
+        )
+        return cls(backend, platform, config, pending, run)
 
     async def perform(self, watch: Watcher) -> None:
         try:
-            for journal in [*self.pending][:1]:
-                with trying_to("save the audit", ELSEWHERE):
-                    journal.open_audit()
-                await self.backend.start()
             for journal, ids in self.pending.items():
+                with trying_to("save the audit", ELSEWHERE):
+                    journal.audit.open()
+                await self.backend.start()
                 await self._audit_task(journal, ids, watch)
         finally:
             await self.backend.close()
@@ -81,12 +80,32 @@ class Audit:
         async def audit(node: Node) -> None:
             audited = await _score(pool, node)
             with trying_to("save the audit", ELSEWHERE):
-                journal.append_audit(audited)
+                journal.audit.append(audited)
             watch(history, audited)
 
-        create = partial(self.backend.create, spec, accessibility=bool(seen.elements))
-        async with Pool(Fleet(create, self.config.envs), lambda restored: None) as pool:
-            await until_one_fails(audit(history.tree.nodes[id]) for id in ids)
+        wanted = [history.tree.nodes[id] for id in ids]
+        async with scoring_pool(
+            self.backend, self.platform, self.config, spec, elements=bool(seen.elements)
+        ) as pool:
+            for fork, nodes in _by_fork(wanted) if pool.fleet.forks else [(None, wanted)]:
+                if fork:
+                    # If it cannot be restored, each node below it finds that out for itself.
+                    with suppress(Exception):
+                        await pool.keep(fork)
+                await until_one_fails(map(audit, nodes))
+
+
+def _by_fork(wanted: Sequence[Node]) -> Iterator[tuple[Node | None, list[Node]]]:
+    """Walk the tree depth first. Yield each node at which paths part, with the nodes to score from it."""
+    on_the_way, scored = {above for node in wanted for above in node.lineage()}, {*wanted}
+    waiting = [node for node in on_the_way if not node.parent]
+    while waiting:
+        node = waiting.pop()
+        below = [child for child in node.children if child in on_the_way]
+        onward = [child for child in below if not on_the_way.isdisjoint(child.children)]
+        here = [each for each in (node, *below) if each in scored and each not in onward]
+        yield node if len(here) + len(onward) > 1 else None, here
+        waiting += reversed(onward)
 
 
 async def _score(pool: Pool, node: Node) -> Audited:

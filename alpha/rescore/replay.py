@@ -4,18 +4,15 @@ import time
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 
-from alpha.actions import Done, Fail
 from alpha.envs.backend import Backend, Environment, TaskSpec
 from alpha.envs.inspection import Explaining
 from alpha.runs.outcome import NotAttempted, conclude
 from alpha.search.events import Child, Expanded, Restored, Rooted
 from alpha.search.protocols import Fault
-from alpha.search.records import Observation, Proposal, Step, Verdict
+from alpha.search.records import Ending, Observation, Proposal, Step, Verdict
 from alpha.search.stopwatch import Timed
 from alpha.store.history import Checked, Chosen, Ended, Event, Warned
 from alpha.store.summary import TaskResult
-
-Ending = Done | Fail | None
 
 
 @dataclass
@@ -81,6 +78,7 @@ class Replay:
             match = await environment.compare(self.recorded[-1])
             self._note(diverged=int(match == "diverged"))
             self._emit(Restored(node=last, match=match))
+        self._note(nodes=last + 1 if self.emit else 0)
         self._emit(Chosen(node=last, stop="finished"))
 
     async def _score(self, environment: Environment, ending: Ending) -> float:

@@ -65,7 +65,7 @@ class Replays:
                 journal.append(event)
 
         starts = first_events([one.spec for one in self.each], self._config, self.platform, {}, out)
-        for folder in ("journals", "audit"):
+        for folder in ("journals", "audit", "labels"):
             shutil.rmtree(out / folder, ignore_errors=True)
         with open_run(out, [*map(_without_a_search, starts)]) as saved:
             self._out = out

@@ -40,7 +40,8 @@ class Solutions(NamedTuple):
             beside = sorted(task.parent.iterdir()) if task.is_file() else []
 
         def read(kind: str) -> dict[Path, list[Proposal]]:
-            name = re.compile(rf"{re.escape(task.stem)}(?i:\.{kind}.*\.(txt|py))")
+            # A dot before another kind would make it a file of a task with a longer name.
+            name = re.compile(rf"{re.escape(task.stem)}(?i:[._ -]{kind}(?!.*\.(solution|wrong)).*\.(txt|py))")
             return {
                 file: read_script(file, spec.screen or screen) for file in beside if name.fullmatch(file.name)
             }

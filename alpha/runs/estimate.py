@@ -8,12 +8,13 @@ from a cache. Reasoning is the least certain part, and a high effort can multipl
 import math
 from statistics import fmean
 
+from alpha.errors import InputError
 from alpha.models.prices import cost_usd
 from alpha.models.settings import LOCAL
 from alpha.replies.proposals import MAX_TARGETS
 from alpha.runs.agent import active_roles
 from alpha.runs.config import Config
-from alpha.search.agent import Agent
+from alpha.search.agent import Agent, AgentPart
 from alpha.search.calls import Role, Usage
 from alpha.search.settings import MAX_ITERATIONS, SearchSettings
 from alpha.search.strategy import Strategy, Work
@@ -34,8 +35,9 @@ class Estimate:
 
     def __init__(self, config: Config, limits: SearchSettings, strategy: Strategy, agent: Agent) -> None:
         self._config, self._strategy, self._agent = config, strategy, agent
-        self.usage = {role: self._typical_call(role) for role in active_roles(config)}
-        self.prices = {role: self._price(role) for role in self.usage}
+        parts = {role: getattr(agent, role, None) for role in active_roles(config)}
+        self.usage = {role: typical_call(config, role, part) for role, part in parts.items()}
+        self.prices = {role: typical_price(config, role, part) for role, part in parts.items()}
         self.calls_per_iteration = sum(self._calls(strategy.work(limits, 1)).values())
         # An iteration is assumed to take at least one step and one second.
         counts = (limits.iterations, limits.max_total_steps, limits.max_seconds, MAX_ITERATIONS)
@@ -67,27 +69,30 @@ class Estimate:
         }
         return {role: calls[role] for role in self.usage if calls[role]}
 
-    def _typical_call(self, role: Role) -> Usage:
-        config = self._config
-        image = config.image_size**2 * 9 // 16 // PIXELS_PER_TOKEN
-        if role == "grounder":
-            return Usage(input_tokens=TARGET_TOKENS + image, output_tokens=POINT_TOKENS)
-        part = getattr(self._agent, role)
-        if part.uses_model is False or config.for_role(role).model == LOCAL:
-            return Usage()
-        sizes = {"screenshot": image, "accessibility": ACCESSIBILITY_TOKENS}
-        screens = part.screens_per_call(config.width) * sizes.get(config.observation, sum(sizes.values()))
-        return Usage(input_tokens=TEXT_TOKENS + part.extra_tokens + screens, output_tokens=REPLY_TOKENS)
 
-    def _price(self, role: Role) -> float | None:
-        """The cost of a typical call. A user's own part is taken to call its role's model, if it has one."""
-        config, usage = self._config, self.usage[role]
-        if usage.input_tokens:
-            costs = [
-                cost_usd(spec, usage, config.prices.get(spec.model)) for spec in config.all_for_role(role)
-            ]
-            return None if None in costs else fmean(cost or 0 for cost in costs)
-        return 0 if getattr(self._agent, role).uses_model is False else None
+def typical_call(config: Config, role: Role, part: AgentPart | None) -> Usage:
+    """The grounder is the role that has no `part`."""
+    image = config.image_size**2 * 9 // 16 // PIXELS_PER_TOKEN
+    if part is None:
+        return Usage(input_tokens=TARGET_TOKENS + image, output_tokens=POINT_TOKENS)
+    if part.uses_model is False or config.for_role(role).model == LOCAL:
+        return Usage()
+    sizes = {"screenshot": image, "accessibility": ACCESSIBILITY_TOKENS}
+    screens = part.screens_per_call(config.width) * sizes.get(config.observation, sum(sizes.values()))
+    return Usage(input_tokens=TEXT_TOKENS + part.extra_tokens + screens, output_tokens=REPLY_TOKENS)
+
+
+def typical_price(config: Config, role: Role, part: AgentPart | None) -> float | None:
+    """The cost of a typical call. A user's own part is taken to call its role's model, if it has one."""
+    if (usage := typical_call(config, role, part)).input_tokens:
+        costs = [cost_usd(spec, usage, config.prices.get(spec.model)) for spec in config.all_for_role(role)]
+        return None if None in costs else fmean(cost or 0 for cost in costs)
+    return 0 if part and part.uses_model is False else None
+
+
+def require_price(config: Config, price: float | None) -> None:
+    if config.cap_dollars and price is None:
+        raise InputError("cap_dollars needs a price for every model. Add [prices] to a --config file.")
 
 
 def _share(limit: float | None, total: float) -> float:

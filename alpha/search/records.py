@@ -12,6 +12,9 @@ from pydantic import Field, JsonValue, SerializationInfo, ValidationInfo, model_
 from alpha.actions import Action, Done, Fail, Point, Size
 from alpha.record import Record
 
+Ending = Done | Fail | None
+"""How a path ended. None if it was cut short, or goes on."""
+
 
 class Screenshot(Record):
     """An image of the screen. A run stores each one once, by its hash."""

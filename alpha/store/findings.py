@@ -1,5 +1,6 @@
 """Interpret an audit's scores: which nodes lead to success, and why a task failed."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from statistics import fmean
 from typing import Literal
@@ -7,6 +8,7 @@ from typing import Literal
 from alpha.record import Record
 from alpha.search.node import Node
 from alpha.store.history import History
+from alpha.store.labels import Rollout, Value
 
 # Some evaluators measure similarity, and score a correct result slightly below 1.
 SUCCESS = 0.9
@@ -42,6 +44,16 @@ def labels(history: History) -> dict[Node, bool]:
     for node in (node for node, score in scores.items() if score >= SUCCESS):
         known |= dict.fromkeys(node.lineage(), True)
     return known
+
+
+def rollout_values(history: History) -> dict[Node, Value]:
+    """The value of each node that `alpha label` has continued."""
+    outcomes: dict[int, dict[int, bool]] = defaultdict(dict)
+    for each in history.labels:
+        if isinstance(each, Rollout) and each.score is not None:
+            outcomes[each.node][each.number] = each.score >= SUCCESS
+    tried = ((node, outcomes[node.id].values()) for node in history.tree.nodes if node.id in outcomes)
+    return {node: Value.of(sum(all_of), len(all_of), ended=bool(node.ending)) for node, all_of in tried}
 
 
 class TaskAudit(Record):

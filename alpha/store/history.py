@@ -18,6 +18,7 @@ from alpha.search.node import Node
 from alpha.search.settings import SearchSettings
 from alpha.search.stopwatch import Timed
 from alpha.search.tree import BackupRule, Tree
+from alpha.store.labels import LabelEvent
 
 FORMAT = 1
 VERSION = version("agent-alpha")
@@ -192,6 +193,8 @@ class History:
         self.stop: Stop | None = None
         self.audit: dict[int, Audited] = {}
         """What `alpha audit` found, by node id. Each entry has a `score` or an `error`."""
+        # What `alpha label` has saved.
+        self.labels: list[LabelEvent] = []
 
     @property
     def calls(self) -> list[Called]:

@@ -21,7 +21,9 @@ from alpha.errors import InputError
 from alpha.search.events import Rooted
 from alpha.search.records import Task
 from alpha.store.history import FORMAT, Audited, Ended, Event, History, Resumed, Started
+from alpha.store.labels import LABEL_EVENT
 from alpha.store.migrations import backup_of, migrated
+from alpha.store.sidecar import Sidecar, append_line, drop_cut_line, whole_lines
 from alpha.store.summary import Summary, TaskResult
 
 PARTIAL = ".partial"
@@ -67,18 +69,19 @@ class _Screenshots:
 
 
 class Journal:
-    """One task's file, and that of its audit. Damage to them affects no other task.
+    """One task's file, and those of its audit and labels. Damage to them affects no other task.
 
     Args:
         file: The journal.
-        outputs: A folder that holds the audit in the place of the run's own.
+        outputs: A folder that holds the audit and the labels in the place of the run's own.
     """
 
     def __init__(self, file: Path, outputs: Path | None = None) -> None:
         self.name = file.stem
         self._file, self._run = file, file.parent.parent
-        self._audits = [folder / "audit" / file.name for folder in (self._run, outputs) if folder]
-        self._audit = self._audits[-1]
+        folders = [folder for folder in (self._run, outputs) if folder]
+        self.audit = Sidecar(file.name, *(folder / "audit" for folder in folders))
+        self.labels = Sidecar(file.name, *(folder / "labels" for folder in folders))
         self._screenshots = _Screenshots(self._run / "screenshots")
 
     def append(self, event: Event, *, durably: bool = False) -> None:
@@ -86,27 +89,13 @@ class Journal:
         line = self._line(event)
         if isinstance(event, Rooted):
             # Its scores are those of an earlier tree's nodes.
-            self._audit.unlink(missing_ok=True)
-        with self._file.open("ab") as file:
-            file.write(line + b"\n")
-            if durably:
-                file.flush()
-                os.fsync(file)
+            self.audit.remove()
+            self.labels.remove()
+        append_line(self._file, line, durably=durably)
 
     def repair(self) -> None:
         """Drop a last line that was cut short, so that more can follow."""
-        _repair(self._file)
-
-    def open_audit(self) -> None:
-        """Raises `OSError` if the audit could not be saved."""
-        self._audit.parent.mkdir(parents=True, exist_ok=True)
-        self._audit.touch()
-
-    def append_audit(self, audited: Audited) -> None:
-        self.open_audit()
-        with self._audit.open("ab") as file:
-            _repair(self._audit)
-            file.write(audited.model_dump_json().encode() + b"\n")
+        drop_cut_line(self._file)
 
     def started(self) -> Started:
         """If its first line is damaged, the settings are another task's, and the task is known by its id."""
@@ -122,11 +111,14 @@ class Journal:
         A damaged journal is read up to the damage, and its task is an error.
         """
         history, _ = self._read(screens=screens)
-        # A line of an audit that cannot be read only has to be scored again.
-        for _, line in (line for file in self._audits if file.exists() for line in _lines(file)):
+        # A line of an audit or of labels that cannot be read only has to be scored again.
+        for line in self.audit.lines():
             with suppress(*_UNREADABLE):
                 audited = Audited.model_validate_json(line)
                 history.audit[history.tree.nodes[audited.node].id] = audited
+        for line in self.labels.lines():
+            with suppress(*_UNREADABLE):
+                history.labels.append(LABEL_EVENT.validate_json(line))
         return history
 
     def salvage(self, start: Started) -> None:
@@ -135,8 +127,8 @@ class Journal:
         (folder := self._run / DAMAGED).mkdir(exist_ok=True)
         content = self._file.read_bytes()
         write_whole(folder / f"{self.name}-{hashlib.sha256(content).hexdigest()[:8]}.jsonl", content)
-        lines = [line for _, line in _lines(self._file)[:whole]] or [self._line(start)]
-        self._audit.unlink(missing_ok=True)
+        lines = whole_lines(self._file)[:whole] or [self._line(start)]
+        self.audit.remove()
         write_whole(self._file, b"".join(line + b"\n" for line in lines))
 
     def _line(self, event: Event) -> bytes:
@@ -155,7 +147,7 @@ class Journal:
         if not first:
             return _damaged(history, f"line 1 of {self._file} cannot be read"), 0
         screenshots = self._screenshots if screens else defaultdict[str, bytes](bytes)
-        lines, lacking = _lines(self._file)[:end], self._screenshots.damaged
+        lines, lacking = [*enumerate(whole_lines(self._file)[:end], 1)], self._screenshots.damaged
         whole = 0 if lacking else len(lines)
         for number, line in lines[1:]:
             try:
@@ -225,17 +217,14 @@ def _number(file: Path) -> int:
     return int(re.split(r"\D", file.name)[0])
 
 
-def _lines(file: Path) -> list[tuple[int, bytes]]:
-    """A last line with no end was cut short by a crash, and nothing has acted on it."""
-    return list(enumerate(file.read_bytes().split(b"\n")[:-1], 1))
-
-
-def _repair(file: Path) -> None:
-    os.truncate(file, file.read_bytes().rfind(b"\n") + 1)
-
-
 def is_run(folder: Path) -> bool:
     return any(folder.glob("journals/*.jsonl"))
+
+
+def runs_in(folder: Path) -> list[Path]:
+    """The folder if it is a run, or else the runs up to three levels below it, as a comparison's are."""
+    below = (found.parent for depth in range(1, 4) for found in folder.glob("*/" * depth + "journals"))
+    return [folder] if is_run(folder) else sorted(filter(is_run, below))
 
 
 def journals(folder: Path, outputs: Path | None = None) -> list[Journal]:

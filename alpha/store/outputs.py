@@ -42,6 +42,7 @@ class OutputFolder:
     def __init__(self, path: Path, run: Path) -> None:
         self.path = path
         self._run, self._journals = run_id(run), run / "journals"
+        self._inside = path.resolve().parent == run.resolve()
         self._manifest = path / BOOKKEEPING / "manifest.json"
         self._staging = path / BOOKKEEPING / "staging"
 
@@ -54,7 +55,8 @@ class OutputFolder:
         """Why it is unsafe to replace the earlier output with the files `names`, or None if it is safe."""
         manifest = self._read_manifest()
         same_journals = all(self._has_prefix(name, prefix) for name, prefix in manifest.journals.items())
-        if not same_journals or manifest.run not in ("", self._run):
+        # A replay replaces its journals, and its report is still its own.
+        if not (same_journals or (self._run and self._inside)) or manifest.run not in ("", self._run):
             return f"{self.path} holds files made from another run"
         for name in sorted({*manifest.files, *names}):
             file, ours = self.path / name, manifest.files.get(name, ())

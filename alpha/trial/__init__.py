@@ -1,1 +1,1 @@
-"""Measure judges on the sibling sets of a saved run, with no environment."""
+"""Measure judges on sets of siblings, with no environment."""

@@ -1,16 +1,18 @@
-"""The metrics of a trial of judges. A metric is None when the run has no data for it."""
+"""The metrics of a trial of judges. A metric is None when the sets have no data for it."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
-from itertools import combinations, pairwise
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import chain, combinations, pairwise
+from pathlib import Path
 from statistics import fmean
 
+from alpha.benchmark.cases import RECORDED, Answer, Candidate, Case
 from alpha.compare import paired
 from alpha.record import Record
 from alpha.search.node import CREDIBLE
 from alpha.search.records import Verdict
 from alpha.store.summary import total_cost
-from alpha.trial.cases import RECORDED, Answer, Candidate, Case
+from alpha.trial.judges import Described
 from alpha.trial.share import Share
 
 # The rubric's own bands: wrong, doubtful, probably complete, and complete.
@@ -28,11 +30,22 @@ class Band(Record):
 
 class JudgeResult(Record):
     name: str
+    judge: str | None = None
+    model: str | None = None
+    prompt: str | None = None
+    """The text of its instructions."""
     good_first: Share | None
-    """How often a sibling known to lead to success won, among sets that have both such a sibling and
-    another."""
+    """How often a better sibling won, among the sets that have both such a sibling and another."""
     bad_first: Share | None
-    """How often a sibling known to fail won, among the same sets. In the rest, an unexplored one won."""
+    """How often a worse sibling won, among the same sets. In the rest, one with no label won."""
+    by_mistake: dict[str, Share]
+    """`good_first` for each kind of planted mistake."""
+    false_done: Share | None
+    """The share of the failed paths that end in done which it accepted, with a score of `confirm` or more."""
+    false_fail: Share | None
+    """The same for those that end in a fail, on a task that is not infeasible."""
+    accuracy: Share | None
+    """The share of the finished paths that it rightly accepted or rightly did not."""
     precision: Share | None
     recall: Share | None
     brier: Share | None
@@ -42,25 +55,35 @@ class JudgeResult(Record):
     unreadable: Share | None
     askings: int
     calls: int
+    """Those that this trial made. Their cost is `cost_usd`."""
+    cached_calls: int
     cost_usd: float | None
 
     @classmethod
-    def of(cls, name: str, cases: Sequence[Case], confirm: float) -> "JudgeResult":
+    def of(
+        cls, name: str, cases: Sequence[Case], confirm: float, described: Described | None
+    ) -> "JudgeResult":
         asked = [(case, answer) for case in cases for answer in case.answers[name]]
-        ranked = [*filter(_can_be_ranked, cases)]
+        ranked = [case for case in cases if case.ranked]
         calls = [call for _, answer in asked for call in answer.calls]
-        # A path has only one outcome, so count only the judge's first verdict on it.
-        endings = [
-            (case.task, verdict.score, candidate.succeeds)
-            for case in cases
-            for candidate, verdict in zip(case.candidates, case.answers[name][0].verdicts, strict=True)
-            if candidate.ends and candidate.succeeds is not None
-        ]
+        paid = [call for call in calls if name == RECORDED or not call.cached]
+        judged = [(case.task, score, each) for case in cases for each, score in judged_endings(case, name)]
+        endings = [(task, score, bool(each.succeeds)) for task, score, each in judged]
+        failed = [(task, (score or 0) >= confirm, each) for task, score, each in judged if not each.succeeds]
+        by_mistake = {
+            kind: Share.of((c.task, win_rate(c, name, label=True)) for c in ranked if kind in _mistakes(c))
+            for kind in sorted({kind for case in ranked for kind in _mistakes(case)})
+        }
         scored = [(task, score, succeeds) for task, score, succeeds in endings if score is not None]
         return cls(
             name=name,
-            good_first=Share.of((case.task, _win_rate(case, name, label=True)) for case in ranked),
-            bad_first=Share.of((case.task, _win_rate(case, name, label=False)) for case in ranked),
+            **dict(described or ()),
+            good_first=Share.of((case.task, win_rate(case, name, label=True)) for case in ranked),
+            bad_first=Share.of((case.task, win_rate(case, name, label=False)) for case in ranked),
+            by_mistake={kind: share for kind, share in by_mistake.items() if share},
+            false_done=Share.of((task, accepted) for task, accepted, each in failed if not each.gives_up),
+            false_fail=Share.of((task, accepted) for task, accepted, each in failed if each.gives_up),
+            accuracy=Share.of((c.task, right) for c in cases for right in right_endings(c, name, confirm)),
             precision=Share.of((task, succeeds) for task, score, succeeds in scored if score >= confirm),
             recall=Share.of((task, (score or 0) >= confirm) for task, score, succeeds in endings if succeeds),
             brier=Share.of((task, (score - succeeds) ** 2) for task, score, succeeds in scored),
@@ -79,13 +102,14 @@ class JudgeResult(Record):
             ),
             unreadable=Share.of((case.task, v.score is None) for case, a in asked for v in a.verdicts),
             askings=len(asked),
-            calls=len(calls),
-            cost_usd=total_cost(call.cost_usd for call in calls),
+            calls=len(paid),
+            cached_calls=len(calls) - len(paid),
+            cost_usd=total_cost(call.cost_usd for call in paid),
         )
 
 
 class Difference(Record):
-    """Two judges' difference in `good_first`, with a sign-flip test over tasks and Holm's adjustment."""
+    """Two judges' difference in one figure, with a sign-flip test over tasks and Holm's adjustment."""
 
     a: str
     b: str
@@ -107,38 +131,75 @@ class Disagreement(Record):
 class Trial(Record):
     simulated: bool
     sets: int
+    ranked_sets: int
+    """Those with a better sibling, and another."""
+    tasks: int
+    mistakes: dict[str, int]
+    """For each kind of planted mistake, the sets that have one."""
+    labelled_by: dict[str, int]
+    """The sets that have their labels from each source."""
+    confirm: float
     unaudited_tasks: int
     good_first_by_chance: float | None
     first_shown_by_chance: float | None
     judges: tuple[JudgeResult, ...]
     """The best at `good_first` comes first."""
     differences: tuple[Difference, ...]
+    """In `good_first`."""
+    accuracy_differences: tuple[Difference, ...]
     disagreements: tuple[Disagreement, ...]
+    page: Path | None = None
+    """The page that shows the sets which a judge got wrong."""
+    stopped: str | None = None
+    """Why the trial ended before its last set."""
 
     @classmethod
-    def of(cls, cases: Sequence[Case], confirm: float, *, simulated: bool, unaudited_tasks: int) -> "Trial":
+    def of(
+        cls, cases: Sequence[Case], judges: Mapping[str, Described], confirm: float, *, simulated: bool
+    ) -> "Trial":
         cases = sorted(cases, key=lambda case: (case.task, [each.node for each in case.candidates]))
-        results = [JudgeResult.of(name, cases, confirm) for name in cases[0].answers]
-        results.sort(key=lambda result: -result.good_first.value if result.good_first else 0)
+        names = [RECORDED] * all(RECORDED in case.answers for case in cases) + [*judges]
+        results = [JudgeResult.of(name, cases, confirm, judges.get(name)) for name in names]
+        results.sort(
+            key=lambda result: -share.value if (share := result.good_first or result.accuracy) else 0
+        )
         # The recorded verdicts steered the search, so the labels favour them. Leave them out of the tests.
         pairs = list(combinations([result.name for result in results if result.name != RECORDED], 2))
-        ranked = [*filter(_can_be_ranked, cases)]
-        good = [fmean(bool(each.succeeds) for each in case.candidates) for case in ranked]
+        ranked = [case for case in cases if case.ranked]
+        good = [fmean(bool(each.better) for each in case.candidates) for case in ranked]
         first = [1 / len(case.candidates) for case in cases if len(case.candidates) > 1]
         return cls(
             simulated=simulated,
             sets=len(cases),
-            unaudited_tasks=unaudited_tasks,
+            ranked_sets=len(ranked),
+            tasks=len({case.task for case in cases}),
+            mistakes=dict(Counter(kind for case in cases for kind in _mistakes(case)).most_common()),
+            labelled_by=dict(Counter(case.labelled_by for case in cases if case.labelled_by)),
+            confirm=confirm,
+            unaudited_tasks=len({case.task for case in cases} - {c.task for c in cases if c.labelled_by}),
             good_first_by_chance=fmean(good) if good else None,
             first_shown_by_chance=fmean(first) if first else None,
             judges=tuple(results),
-            differences=tuple(_differences(pairs, ranked)) if ranked else (),
-            disagreements=tuple(filter(None, (_disagreement(case, confirm) for case in cases))),
+            differences=_differences(pairs, ranked, lambda case, name: [win_rate(case, name, label=True)]),
+            accuracy_differences=_differences(
+                pairs, cases, lambda case, name: right_endings(case, name, confirm)
+            ),
+            disagreements=tuple(filter(None, (disagreement(case, names, confirm) for case in cases))),
         )
 
 
-def _can_be_ranked(case: Case) -> bool:
-    return {bool(candidate.succeeds) for candidate in case.candidates} == {True, False}
+def judged_endings(case: Case, judge: str) -> list[tuple[Candidate, float | None]]:
+    """The finished paths whose outcome is known. Each has one outcome, so only the first verdict counts."""
+    scored = zip(case.candidates, (verdict.score for verdict in case.answers[judge][0].verdicts), strict=True)
+    return [(each, score) for each, score in scored if each.ends and each.succeeds is not None]
+
+
+def right_endings(case: Case, judge: str, confirm: float) -> list[bool]:
+    return [((score or 0) >= confirm) == each.succeeds for each, score in judged_endings(case, judge)]
+
+
+def _mistakes(case: Case) -> set[str]:
+    return {candidate.mistake for candidate in case.candidates if candidate.mistake}
 
 
 def _best(answer: Answer) -> frozenset[int]:
@@ -146,9 +207,9 @@ def _best(answer: Answer) -> frozenset[int]:
     return answer.winners or frozenset(range(len(answer.verdicts)))
 
 
-def _win_rate(case: Case, judge: str, *, label: bool) -> float:
+def win_rate(case: Case, judge: str, *, label: bool) -> float:
     """How often a sibling with this label won. Tied siblings share the win."""
-    return fmean(fmean(case.candidates[i].succeeds is label for i in _best(a)) for a in case.answers[judge])
+    return fmean(fmean(case.candidates[i].better is label for i in _best(a)) for a in case.answers[judge])
 
 
 def _bands(endings: Sequence[tuple[str, float, bool]]) -> Iterator[Band]:
@@ -159,22 +220,28 @@ def _bands(endings: Sequence[tuple[str, float, bool]]) -> Iterator[Band]:
             yield Band(low=low, high=high, mean_score=mean_score, succeeded=succeeded)
 
 
-def _differences(pairs: Sequence[tuple[str, str]], cases: Sequence[Case]) -> Iterator[Difference]:
-    def gaps(a: str, b: str) -> list[float]:
-        by_task: dict[str, float] = defaultdict(float)
+def _differences(
+    pairs: Sequence[tuple[str, str]], cases: Sequence[Case], marks: Callable[[Case, str], Sequence[float]]
+) -> tuple[Difference, ...]:
+    """`marks` gives what a judge earned on a case, from 0 to 1 for each thing that it had to decide."""
+
+    def gaps(a: str, b: str) -> list[list[float]]:
+        by_task = defaultdict(list)
         for case in cases:
-            by_task[case.task] += _win_rate(case, a, label=True) - _win_rate(case, b, label=True)
+            for one, other in zip(marks(case, a), marks(case, b), strict=True):
+                by_task[case.task].append(one - other)
         return [*by_task.values()]
 
-    every = [gaps(a, b) for a, b in pairs]
-    p_values = [*map(paired.p_value, every)]
-    for (a, b), each, p, adjusted in zip(pairs, every, p_values, paired.holm(p_values), strict=True):
-        delta = sum(each) / len(cases)
-        yield Difference(a=a, b=b, delta=delta, p=p, p_adjusted=adjusted, different=adjusted < paired.LEVEL)
+    every = {pair: tasks for pair in pairs if (tasks := gaps(*pair))}
+    p_values = [paired.p_value([*map(sum, tasks)]) for tasks in every.values()]
+    return tuple(
+        Difference(a=a, b=b, delta=fmean(chain(*tasks)), p=p, p_adjusted=holm, different=holm < paired.LEVEL)
+        for ((a, b), tasks), p, holm in zip(every.items(), p_values, paired.holm(p_values), strict=True)
+    )
 
 
-def _disagreement(case: Case, confirm: float) -> Disagreement | None:
-    answers = {name: first for name, (first, *_) in case.answers.items() if first.winners}
+def disagreement(case: Case, names: Sequence[str], confirm: float) -> Disagreement | None:
+    answers = {name: first for name in names if (first := case.answers[name][0]).winners}
 
     def confirmed(name: str) -> list[bool]:
         judged = zip(case.candidates, answers[name].verdicts, strict=True)

@@ -1,83 +1,151 @@
-"""The judges of a trial: the run's own settings, with another judge, prompt or model."""
+"""The judges of a trial: each name or prompt with each model, and otherwise a run's own settings."""
 
+import hashlib
+import inspect
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import AsyncExitStack, aclosing, asynccontextmanager
-from typing import Any, get_args
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
 
+from alpha.benchmark.cases import RECORDED
 from alpha.errors import InputError
+from alpha.models.rate_limiter import RateLimiter
 from alpha.models.resources import Resources
-from alpha.models.settings import LOCAL, ModelSettings, RequestSettings
+from alpha.models.settings import LOCAL
+from alpha.record import Record
+from alpha.rescore.saved_models import only_the_role
 from alpha.runs.agent import build_part
-from alpha.runs.config import require_effect, restricted
-from alpha.runs.registry import KINDS, registered
+from alpha.runs.assembly import settings_of
+from alpha.runs.config import Config, require_effect, restricted, validated
+from alpha.runs.estimate import require_price, typical_price
+from alpha.runs.registry import KINDS, load, registered
 from alpha.runs.resume import require_secrets
 from alpha.search.agent import Judge
-from alpha.search.calls import Role
-from alpha.store.history import Started
-from alpha.trial.cases import RECORDED
+from alpha.store.history import VERSION, Started
 
-MODEL = ("model", "effort", "base_url", "api_key_env", *RequestSettings.model_fields)
+Change = dict[str, str | None]
+
+
+class Described(Record):
+    """What a trial saves about a judge."""
+
+    judge: str
+    model: str | None
+    prompt: str | None
+    """The text of its instructions."""
+
+
+@dataclass(frozen=True)
+class Entrant:
+    judge: Judge
+    described: Described
+    limiter: RateLimiter
+    price: float | None
+    """Of a typical call."""
+    identity: str | None
+    """A hash of all that its verdicts depend on. None if they are free, or if that cannot be known."""
+
+
+@dataclass(frozen=True)
+class Entries:
+    """What the user asked to try."""
+
+    judges: Sequence[str] = ()
+    prompts: Sequence[str] = ()
+    models: Sequence[str] = ()
+
+    def changes(self, own: str | None, prompted: str | None, *, again: bool) -> dict[str, Change]:
+        """The settings of each judge, by its name. With no name or prompt given, it is the run's `own`."""
+        for names in ([RECORDED, *self.judges, *self.prompts], [*self.models]):
+            if twice := [name for name in names if names.count(name) > 1]:
+                raise InputError(f"{twice[0]} is given twice.")
+        changes: dict[str, Change] = {name: {"judge": name} for name in self.judges}
+        changes |= {file: {"judge": prompted, "judge_prompt": file} for file in self.prompts}
+        if not self.models:
+            return changes or {"again" if again else LOCAL: {"judge": own}}
+        if not changes:
+            alone = again and len(self.models) == 1
+            return {"again" if alone else model: {"judge": own, "model": model} for model in self.models}
+        crossed = {}
+        for name, change in changes.items():
+            free = change["judge"] and load("judge", change["judge"]).cls.uses_model is False
+            for model in (models := self.models[:1] if free else self.models):
+                crossed[f"{name} ({model})" if len(models) > 1 else name] = change | {"model": model}
+        return crossed
 
 
 @asynccontextmanager
 async def build_judges(
-    started: Started, judges: Sequence[str], prompts: Sequence[str], flags: dict[str, Any], *, elements: bool
-) -> AsyncIterator[dict[str, Judge]]:
-    """A judge for each name and each prompt, or else the run's own. All are checked before any is asked."""
-    names = [RECORDED, *judges, *prompts]
-    if twice := [name for name in names if names.count(name) > 1]:
-        raise InputError(f"{twice[0]} is given twice.")
-    recorded = started.declared.roles["judge"]
-    if {"headers", "judge_headers"} & {*started.declared.secrets} and not flags.keys() & {"headers", "model"}:
+    started: Started | None, entries: Entries, flags: Mapping[str, Any], *, elements: bool, width: int = 2
+) -> AsyncIterator[dict[str, Entrant]]:
+    """All are checked before any is asked. They share one rate limit and one cap."""
+    recorded = started and started.declared.roles.get("judge")
+    if (
+        started
+        and {"headers", "judge_headers"} & {*started.declared.secrets}
+        and not (entries.models or "headers" in flags)
+    ):
         logging.getLogger(__name__).warning("The run had --headers, which are not saved. None will be sent.")
     # A judge that was the default for want of a chat model gives way to the one for --model.
-    own = started.config.judge or (None if recorded.model == LOCAL else recorded.part)
-    changes: dict[str, dict[str, str | None]] = {name: {"judge": name} for name in judges}
-    prompted = own if "judge" in started.prompts else None
-    changes |= {file: {"judge": prompted, "judge_prompt": file} for file in prompts}
-    # A simulator has judges of its own, with its settings.
-    kinds = ["judge", "env"] if started.simulated and ":" not in started.config.env else ["judge"]
-    # An installed strategy still chooses its default judge.
-    kinds += ["search"] if started.config.search in registered(KINDS["search"].group).names else []
+    usual = recorded.part if recorded and recorded.model != LOCAL else None
+    own = (started.config.judge if started else None) or usual
+    prompts = started.prompts if started else {}
+    changes = entries.changes(own, own if "judge" in prompts else None, again=bool(started))
     async with AsyncExitStack() as stack:
-        built, configs = {}, []
-        for name, change in (changes or {"again": {"judge": own}}).items():
+        built: dict[str, Entrant] = {}
+        configs, limiter = [], None
+        for name, change in changes.items():
             # The current folder is on the path, so the module could be one that came with the run.
-            if ":" in (judge := change["judge"] or "") and judge not in judges:
-                raise InputError(f"The run's judge would be imported. If you trust it, give --judge {judge}.")
-            config = restricted(dict(started.config), kinds, _only_the_judge(started, flags) | change)
-            configs.append(config)
-            require_secrets(started, config)
+            if ":" in (named := change["judge"] or "") and named not in entries.judges:
+                raise InputError(f"The run's judge would be imported. If you trust it, give --judge {named}.")
+            configs.append(config := _config(started, {**flags, **change}))
             resources = await stack.enter_async_context(aclosing(Resources(config)))
-            if not changes and "judge" in started.prompts:
-                resources.prompts["judge"] = started.prompts["judge"]
+            resources.limiter = limiter = limiter or resources.limiter
+            if not (entries.judges or entries.prompts) and "judge" in prompts:
+                resources.prompts["judge"] = prompts["judge"]
             needs_elements = config.observation in ("accessibility", "both")
             if not elements and (needs_elements or config.part("judge").cls.reads_elements):
-                raise InputError(f"{name} would read the accessibility tree, which this run did not record.")
-            built[name] = build_part("judge", config, resources)
+                raise InputError(
+                    f"{name} would read the accessibility tree, which not all of these sets have."
+                )
+            built[name] = _entrant(config.model_copy(update={"width": width}), resources)
             await resources.check()
         require_effect(configs)
         yield built
 
 
-def _only_the_judge(started: Started, flags: dict[str, Any]) -> dict[str, Any]:
-    """Settings in which the judge's model is the only one. A new model inherits no server or effort.
+def _config(started: Started | None, overrides: dict[str, Any]) -> Config:
+    if not started:
+        return validated(overrides)
+    # A simulator has judges of its own, with its settings.
+    kinds = ["judge", "env"] if started.simulated and ":" not in started.config.env else ["judge"]
+    # An installed strategy still chooses its default judge.
+    kinds += ["search"] if started.config.search in registered(KINDS["search"].group).names else []
+    require_secrets(
+        started, config := restricted(dict(started.config), kinds, only_the_role("judge", started, overrides))
+    )
+    return config
 
-    The run may be a stranger's. It names a server, so it must not also choose a key or a file to send there.
-    """
-    if any(name.endswith("api_key_env") for name in flags) and "base_url" not in flags:
-        raise InputError(
-            "Give --base-url with --api-key-env. A key is not sent to an address that a run names."
+
+def _entrant(config: Config, resources: Resources) -> Entrant:
+    part, spec = config.part("judge"), config.for_role("judge")
+    judge = build_part("judge", config, resources)
+    prompt, identity = resources.prompts.get("judge"), None
+    # A judge of the user's own may depend on any file, so only the built-in ones are cached.
+    if prompt is not None and ":" not in part.name:
+        package = Path(inspect.getfile(part.cls)).parent
+        files = [file.read_bytes() for file in sorted(package.rglob("*.*")) if file.suffix != ".pyc"]
+        shown = config.model_dump_json(
+            include={"observation", "image_size", "max_reply_tokens", *settings_of([part])}
         )
-    if any(name.endswith("headers") for name in flags) and not flags.keys() & {"base_url", "model"}:
-        raise InputError(
-            "Give --base-url or --model with --headers. None is sent to a server that a run names."
-        )
-    kept = ModelSettings.of(started.config).for_role("judge")._asdict()
-    by_role = (f"{role}_{name}" for role in get_args(Role) for name in MODEL)
-    cleared = ["api_key_env", "headers", "judge_prompt", *by_role, *(MODEL if "model" in flags else ())]
-    defaults = {
-        name: None if name == "model" else ModelSettings.model_fields[name].default for name in cleared
-    }
-    return {**kept, **defaults, "grounder_coordinates": "pixels", "batch_samples": False, **flags}
+        request = spec._replace(api_key_env=None, headers=())
+        identity = hashlib.sha256(
+            repr((VERSION, part.name, files, prompt, request, shown)).encode()
+        ).hexdigest()
+    require_price(config, price := typical_price(config, "judge", judge))
+    model = None if spec.model == LOCAL or judge.uses_model is False else spec.model
+    return Entrant(
+        judge, Described(judge=part.name, model=model, prompt=prompt), resources.limiter, price, identity
+    )

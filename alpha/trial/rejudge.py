@@ -1,116 +1,156 @@
-"""Put recorded sibling sets to judges again."""
+"""Put sets of siblings to judges."""
 
 import random
-from collections.abc import Callable, Iterator, Mapping
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from alpha.errors import ELSEWHERE, InputError, trying_to
+from alpha.benchmark.cases import Answer, Case, Question, Shown
+from alpha.errors import ELSEWHERE, trying_to
 from alpha.models.chat import ModelError
+from alpha.record import Record
 from alpha.redaction import describe
-from alpha.search.agent import Judge, verdicts_of
+from alpha.search.agent import verdicts_of
 from alpha.search.calls import Call, Called, CallKey
 from alpha.search.together import together
-from alpha.store.folder import new_folder
-from alpha.store.history import Started
-from alpha.store.journal import Journal, journals, undamaged
-from alpha.store.siblings import Siblings
-from alpha.trial.cases import Answer, Case, Question, questions
+from alpha.store.sidecar import append_line
+from alpha.store.summary import total_cost
+from alpha.trial.cache import VerdictCache
+from alpha.trial.judges import Entrant
 
 SETS_AT_ONCE = 4
 
 
+class TrialForecast(Record):
+    sets: int
+    labelled_sets: int
+    model_calls: int
+    """Those that are not cached, with no retries."""
+    cached_calls: int
+    cost_usd: float | None
+
+
+def chosen(questions: Sequence[Question], most: int | None) -> list[Question]:
+    """The sets to ask, labelled ones first. A sample is always the same, and is part of any larger one."""
+
+    def priority(index: int) -> tuple[bool, bool]:
+        return not questions[index].case.ranked, not questions[index].case.labelled
+
+    sample = sorted(random.Random(0).sample(range(len(questions)), len(questions)), key=priority)[:most]
+    return [questions[index] for index in sorted(sorted(sample), key=priority)]
+
+
 @dataclass(frozen=True)
 class Rejudging:
-    started: Started
-    elements: bool
-    """Whether the run recorded accessibility trees."""
-    unaudited: int
-    """The tasks that have sets to ask, and no labels."""
-    sets: dict[Journal, dict[int, list[int]]]
-    """The length of each chunk of each set that is to be asked, by its place among its task's."""
+    questions: Sequence[Question]
+    entrants: Mapping[str, Entrant]
     orders: int
+    cache: VerdictCache
     file: Path
     """Each case is added to it as soon as every judge has answered it."""
-    cases: list[Case] = field(default_factory=list)
+    answered: dict[Question, Case] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
     """For each set that is left out, why a provider did not answer it."""
 
-    @classmethod
-    def of(cls, run: Path, outputs: Path | None, most: int | None, orders: int) -> "Rejudging":
-        """All of a run's sets, or a sample that is the same every time."""
-        found, started, elements, unaudited = [], None, False, set()
-        for journal, history in undamaged(journals(run, outputs)):
-            if not history.audit:
-                unaudited.add(journal)
-            for place, (siblings, _) in enumerate(questions(history)):
-                lengths = [node.depth - siblings.parent.depth for node in siblings.nodes]
-                found.append((journal, place, lengths))
-                started, elements = history.started, elements or bool(siblings.parent.observation.elements)
-        if started is None:
-            raise InputError(f"{run} has no siblings that were judged.")
-        sets: dict[Journal, dict[int, list[int]]] = {}
-        for index in sorted(random.Random(0).sample(range(len(found)), min(most or len(found), len(found)))):
-            journal, place, lengths = found[index]
-            sets.setdefault(journal, {})[place] = lengths
-        file = (outputs or run) / "trials" / f"{new_folder().name}.jsonl"
-        return cls(started, elements, len(unaudited & sets.keys()), sets, orders, file)
+    def forecast(self) -> TrialForecast:
+        """This loads every set, so a damaged one is found before anything is paid for."""
+        calls, cached = dict.fromkeys(self.entrants, 0), 0
+        for question in self.questions:
+            digest = question.load().digest
+            for order in self._orders(digest, len(question.lengths)):
+                for name, entrant in self.entrants.items():
+                    if answer := self.cache.get(self.cache.key(entrant.identity, digest, order)):
+                        cached += len(answer.calls)
+                    else:
+                        calls[name] += entrant.judge.calls(question.lengths)
+        costs = (
+            count and (price := self.entrants[name].price) and count * price for name, count in calls.items()
+        )
+        return TrialForecast(
+            sets=len(self.questions),
+            labelled_sets=sum(question.case.labelled for question in self.questions),
+            model_calls=sum(calls.values()),
+            cached_calls=cached,
+            cost_usd=total_cost(costs),
+        )
 
-    @property
-    def chunks(self) -> list[list[int]]:
-        return [lengths for places in self.sets.values() for lengths in places.values()]
-
-    def calls(self, judge: Judge) -> int:
-        return sum(min(self.orders, len(lengths)) * judge.calls(lengths) for lengths in self.chunks)
-
-    async def run(self, judges: Mapping[str, Judge], watch: Callable[[str], None]) -> None:
+    async def run(self, watch: Callable[[str], None]) -> None:
         """Every judge answers a set before it is kept, so that a trial cut short is still a fair one."""
-        with trying_to(f"save the trial in {self.file.parent}", ELSEWHERE):
-            self.file.parent.mkdir(exist_ok=True)
+        with self.saving():
+            self.cache.file.open()
             self.file.touch(exist_ok=False)
 
-        async def ask_each(started: Started, waiting: Iterator[Question]) -> None:
-            for siblings, case in waiting:
+        async def ask_each(waiting: Iterator[Question]) -> None:
+            for question in waiting:
+                case, shown = question.case, question.load()
                 try:
-                    answers = await together(self._ask(judge, started, siblings) for judge in judges.values())
+                    answers = await together(
+                        self._ask(each, question, shown) for each in self.entrants.values()
+                    )
                 except ModelError as error:
                     self.failures.append(f"{case.task}: {describe(error)}")
+                except BaseException:
+                    # The other workers take no more sets.
+                    deque(waiting, maxlen=0)
+                    raise
                 else:
-                    new = dict(zip(judges, answers, strict=True))
-                    self._keep(case.model_copy(update={"answers": case.answers | new}))
+                    case = case.model_copy(
+                        update={"answers": case.answers | dict(zip(self.entrants, answers, strict=True))}
+                    )
+                    self.answered[question] = case
+                    with self.saving():
+                        append_line(self.file, case.model_dump_json().encode(), durably=False)
                 watch(case.task)
 
-        for journal, places in self.sets.items():
-            history = journal.read()
-            waiting = (question for place, question in enumerate(questions(history)) if place in places)
-            await together(ask_each(history.started, waiting) for _ in range(SETS_AT_ONCE))
+        waiting = iter(self.questions)
+        await together(ask_each(waiting) for _ in range(SETS_AT_ONCE))
 
-    def _keep(self, case: Case) -> None:
-        self.cases.append(case)
-        with (
-            trying_to(f"save the trial in {self.file.parent}", ELSEWHERE),
-            self.file.open("a", encoding="utf-8") as file,
-        ):
-            print(case.model_dump_json(), file=file)
+    def saving(self) -> AbstractContextManager[None]:
+        return trying_to(f"save the trial in {self.file.parent}", ELSEWHERE)
 
-    async def _ask(self, judge: Judge, started: Started, siblings: Siblings) -> tuple[Answer, ...]:
-        """Ask in a random order, then in one where every candidate has moved. All judges get the same two."""
-        task, parent, size = started.spec.task, siblings.parent, len(siblings.nodes)
-        seed, expansion = started.config.seed, siblings.expansion
-        key = CallKey(task=task.id, seed=seed, node=parent.id, role="judge", expansion=expansion)
-        draw = random.Random(f"orders {key.model_dump_json()}")
+    def _orders(self, digest: str, size: int) -> list[list[int]]:
+        """A random order, then one in which every candidate has moved. All judges get the same two."""
+        draw = random.Random(digest)
         shuffled = draw.sample(range(size), size)
-        turned = [0, *draw.sample(range(1, size), min(self.orders, size) - 1)]
+        turns = [0, *draw.sample(range(1, size), min(self.orders, size) - 1)]
+        return [shuffled[by:] + shuffled[:by] for by in turns]
+
+    async def _ask(self, entrant: Entrant, question: Question, shown: Shown) -> tuple[Answer, ...]:
+        digest, case = shown.digest, question.case
+
+        def claim() -> bool:
+            entrant.limiter.admit()
+            return True
 
         async def ask(round: int, order: list[int]) -> Answer:
             calls: list[Called] = []
-            call = Call(task, key.model_copy(update={"round": round}), calls.append, shuffled=True)
-            chunks = [siblings.nodes[index].path.steps[parent.depth :] for index in order]
-            verdicts = await verdicts_of(judge, call, parent.path, chunks)
+
+            def record(called: Called) -> None:
+                entrant.limiter.count(called)
+                calls.append(called)
+
+            if answer := self.cache.get(cache_key := self.cache.key(entrant.identity, digest, order)):
+                return answer
+            place = {
+                "seed": question.seed,
+                "node": case.parent,
+                "expansion": question.expansion,
+                "round": round,
+            }
+            key = CallKey(task=case.task, role="judge", **place)
+            call = Call(shown.task, key, record, claim=claim, shuffled=True)
+            verdicts = await verdicts_of(
+                entrant.judge, call, shown.path, [shown.chunks[index] for index in order]
+            )
             if failure := next((c.problem for c in calls if c.failed and c.wording), None):
                 raise ModelError(failure)
-            unshuffled = tuple(verdicts[order.index(index)] for index in range(size))
-            return Answer(verdicts=unshuffled, first=order[0], calls=tuple(calls))
+            unshuffled = tuple(verdicts[order.index(index)] for index in range(len(order)))
+            answer = Answer(verdicts=unshuffled, first=order[0], calls=tuple(calls))
+            with self.saving():
+                self.cache.add(cache_key, answer)
+            return answer
 
-        orders = [shuffled[by:] + shuffled[:by] for by in turned]
+        orders = self._orders(digest, len(shown.chunks))
         return tuple(await together(ask(round, order) for round, order in enumerate(orders, 1)))

@@ -10,11 +10,11 @@ from alpha.envs.backend import Environment
 from alpha.envs.inspection import Viewable
 from alpha.errors import InputError, trying_to
 from alpha.rescore.environment import saved_environment
-from alpha.rescore.replay import Ending, Replay
+from alpha.rescore.replay import Replay
 from alpha.rescore.replays import ONE_AT_A_TIME, Replays, replay_to
 from alpha.rescore.scripts import as_script
 from alpha.runs.tasks import whole_id
-from alpha.search.records import Proposal
+from alpha.search.records import Ending, Proposal
 from alpha.store.journal import journals
 from alpha.viewer.recording import actions_of
 from alpha.viewer.server import LAST_INPUT_SECONDS, Viewer
@@ -54,7 +54,7 @@ class Visit:
             async with AsyncExitStack() as stack:
                 await self._replays.perform(lambda result: None)
                 result = self.replay.result
-                outcome = result.error or f"The score is {result.score:g}."
+                outcome = f"{result.error}." if result.error else f"The score is {result.score:g}."
                 await self.viewer.tell(status=f"{outcome} The terminal has the details.")
 
     def _keep_path(self) -> Sequence[Proposal]:

@@ -10,7 +10,7 @@ from typing import Annotated, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 from alpha.actions import Size
-from osworld_adapter.client import SandboxClient
+from osworld_adapter.client import CannotStart, SandboxClient
 from osworld_adapter.outline import OneOrMany, Uploads
 from osworld_adapter.worker.wording import Json, failed_command
 
@@ -118,7 +118,13 @@ Steps = OneOrMany[Annotated[Step, Field(discriminator="type")]]
 
 async def perform(steps: Sequence[Step], guest: SandboxClient, screen: Size) -> list[Json]:
     """Take the steps, and return the commands among them that failed. As in OSWorld, those stop nothing."""
-    failures = [await step.perform(guest, screen) for step in steps]
+    failures = []
+    for step in steps:
+        try:
+            failures.append(await step.perform(guest, screen))
+        except CannotStart as error:
+            cause = str(error).partition(": ")[2]
+            raise CannotStart(f"the task's step `{step.type}` failed on the desktop: {cause}") from None
     if steps and steps[-1].type != "launch":
         await guest.settle()
     return [*filter(None, failures)]

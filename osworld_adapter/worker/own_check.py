@@ -73,7 +73,9 @@ def _answer(name: str, arguments: list[Any], options: dict[str, Any], call: bool
     try:
         check = pkgutil.resolve_name(name)
     except BaseException as error:  # noqa: BLE001 - Even `sys.exit` must not pass for a score.
-        return {"problem": f"cannot be imported: {_report(error)}"}
+        absent = isinstance(error, ModuleNotFoundError) and error.name == name.partition(":")[0]
+        where = f" in {' or '.join(sys.argv[1:])}" * absent
+        return {"problem": f"cannot be imported: {_report(error)}{where}"}
     try:
         inspect.signature(check).bind(*arguments, **options)
     except TypeError as error:

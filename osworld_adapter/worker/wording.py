@@ -30,7 +30,10 @@ def describe_check(
     found, *expected = arguments
     if metric == "exact_match" and expected and isinstance(expected[0], dict):
         expected = [expected[0].get("expected")]
-    source = getter.get("command") or getter.get("path") or getter["type"]
+    paths = getter.get("path")
+    source = (
+        getter.get("command") or (", ".join(paths) if isinstance(paths, list) else paths) or getter["type"]
+    )
     return {
         "metric": metric,
         "source": _line(source),

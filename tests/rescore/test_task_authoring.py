@@ -135,6 +135,7 @@ def test_what_is_missing_or_unknown_is_named_before_any_work(env):
     write("function", evaluator=own("absent"))
     write("arguments", evaluator=own("share"))
     write("metric", evaluator={**own("x"), "func": "compare_tables"})
+    write("dotted", evaluator={**own("x"), "func": "checks.broken"})
     write("getter", evaluator={**own("broken"), "result": {"type": "vm_fil"}})
     write("step", {"type": "upload", "parameters": {}})
     expected = {
@@ -143,12 +144,13 @@ def test_what_is_missing_or_unknown_is_named_before_any_work(env):
         "function": "has no attribute 'absent'",
         "arguments": "cannot be called as (result): missing a required argument: 'out_of'",
         "metric": "unknown metric 'compare_tables' (the nearest is 'compare_table'",
+        "dotted": "did you mean 'checks:broken'?",
         "getter": "unknown getter 'vm_fil' (the nearest is 'vm_file')",
         "step": "unknown set-up step 'upload' (the nearest is 'upload_file')",
     }
     found = obstacles("tasks", *env)
     assert {id: reason for id, [reason] in found.items() if expected[id] not in reason} == {}
-    assert "7 of 7 tasks cannot run" in alpha("run", "tasks", "--out", "run", *env, status=2).stderr
+    assert "8 of 8 tasks cannot run" in alpha("run", "tasks", "--out", "run", *env, status=2).stderr
     assert not Path("run").exists()
 
 
@@ -178,6 +180,7 @@ def test_a_replay_replaces_only_a_replay_of_the_same_tasks_and_is_no_search():
     first, second = write("a"), write("b")
     for _ in range(2):
         replay(first, "--out", "run")
+        assert "run/report/index.html" in alpha("report", "run").stdout
     alpha("run", "sim:1", "--out", "search")
     for out in ("run", "search", "tasks"):
         assert (
@@ -207,7 +210,9 @@ def test_the_check_catches_each_kind_of_bad_task():
     for id, script in files.items():
         Path(f"tasks/{id}.solution.txt").write_text(script)
     for id in ("good", "lenient"):
-        Path(f"tasks/{id}.wrong-typo.txt").write_text(solution.replace("hi", "ho"))
+        Path(f"tasks/{id}{'.' if id == 'good' else '_'}wrong-typo.txt").write_text(
+            solution.replace("hi", "ho")
+        )
     tasks = json.loads(alpha("tasks", "tasks", "--check", "--json", status=1).stdout)["tasks"]
     problems = {t["id"]: {o["kind"]: o["problem"] for o in t["outcomes"] if o["problem"]} for t in tasks}
     assert problems.pop("random")["repeats"].startswith(

@@ -42,6 +42,25 @@ class Mute(Truthful):
         return [Verdict(score=None)] * len(chunks)
 
 
+class Blind:
+    """Sees no screen and no action, and uses all that is left."""
+
+    uses_model = False
+
+    def __init__(self, resources):
+        pass
+
+    async def judge(self, call, path, chunks):
+        clues = [[(s.proposal.intent, s.proposal.note, s.proposal.state) for s in chunk] for chunk in chunks]
+        return [Verdict(score=1 / (index + 2 + len(repr(each)))) for index, each in enumerate(clues)]
+
+
+class Credulous(Blind):
+    async def judge(self, call, path, chunks):
+        done = [bool(ending := chunk[-1].proposal.ending) and ending.kind == "done" for chunk in chunks]
+        return [Verdict(score=float(each), reason="<b>It says so.</b>") for each in done]
+
+
 class Tiring(Truthful):
     async def judge(self, call, path, chunks):
         if call.task.id == "sim-3":

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from alpha import Config, read_run, run, run_async
-from alpha.trial.judges import build_judges
+from alpha.trial.judges import Entries, build_judges
 from judges.self_consistency import SelfConsistencyJudge
 from tests import toy
 from tests.command import alpha
@@ -103,7 +103,7 @@ def test_without_labels_it_gives_what_needs_none(audited):
 def test_an_audit_that_found_no_success_is_not_asked_for_again():
     alpha("run", "sim:1", "--iterations", "2", "--out", "short")
     alpha("audit", "short")
-    assert "The audit found none: run more tasks." in alpha("judge", "short").stdout
+    assert "The labels show none: run more tasks." in alpha("judge", "short").stdout
 
 
 @pytest.mark.slow
@@ -128,8 +128,8 @@ async def test_a_new_model_gets_the_judge_of_the_runs_strategy(server):
         Config(**toy.SETTINGS | {"judge": None}, search="best-first", iterations=1, out="run"),
     )
     started = next(read_run("run")).started
-    async with build_judges(started, [], [], {"model": "openai/stand-in"}, elements=True) as built:
-        assert isinstance(built["again"], SelfConsistencyJudge)
+    async with build_judges(started, Entries(models=["openai/stand-in"]), {}, elements=True) as built:
+        assert isinstance(built["again"].judge, SelfConsistencyJudge)
 
 
 @pytest.mark.slow
@@ -142,7 +142,8 @@ def test_what_was_heard_before_a_judge_crashed_is_kept(audited):
     figures, _ = trial(*entering("Tiring"), status=1)
     [file] = Path("run/trials").glob("*.jsonl")
     cases = [json.loads(line) for line in file.read_text().splitlines()]
-    assert {case["task"] for case in cases} == {"sim-1", "sim-2"}
+    # The sets that were under way, from the next task too, are finished.
+    assert {"sim-1", "sim-2"} <= {case["task"] for case in cases} <= {"sim-1", "sim-2", "sim-4"}
     assert figures["sets"] == len(cases)
 
 
@@ -202,3 +203,83 @@ def test_asking_again_uses_the_prompt_that_was_recorded_and_not_its_file(server,
     server.requests.clear()
     trial()
     assert {request.system.splitlines()[0] for request in server.requests} == {"Prefer whatever"}
+
+
+@pytest.mark.slow
+def test_after_editing_one_of_two_prompts_a_trial_makes_half_the_calls(server, paid_for):
+    prompts = ["--judge-prompt", "mine.md", "--judge-prompt", "builtin"]
+    _, first = trial(*prompts)
+    assert len(server.requests) == 24
+    Path("mine.md").write_text("Prefer the first.")
+    forecast = json.loads(alpha("judge", "run", *prompts, "--dry-run", "--json").stdout)
+    assert (forecast["model_calls"], forecast["cached_calls"], forecast["cost_usd"] > 0) == (12, 12, True)
+    _, second = trial(*prompts)
+    assert len(server.requests) == 36
+    assert [(second[name]["calls"], second[name]["cached_calls"]) for name in prompts[1::2]] == [
+        (12, 0),
+        (0, 12),
+    ]
+    assert (second["builtin"]["cost_usd"], second["builtin"]["winner_changed"]) == (
+        0,
+        first["builtin"]["winner_changed"],
+    )
+    assert (second["mine.md"]["prompt"], second["mine.md"]["model"]) == (
+        "Prefer the first.",
+        "openai/gpt-5.4-mini",
+    )
+    for change in (
+        ["--no-cache"],
+        ["--image-size", "300"],
+        ["--temperature", "0.3"],
+        ["--model", "openai/stand-in"],
+    ):
+        assert (
+            json.loads(alpha("judge", "run", *prompts, *change, "--dry-run", "--json").stdout)["model_calls"]
+            == 24
+        )
+    report = Path(json.loads(alpha("report", "run", "--json").stdout)["path"])
+    pages = re.findall(r'href="(../trials/[^"]*)"', report.read_text())
+    assert len(pages) == 2
+    assert "The judges differ" in (report.parent / pages[1]).read_text()
+
+
+@pytest.mark.slow
+def test_each_model_is_tried_and_a_second_server_is_not_dropped_in_silence(server, paid_for):
+    _, judges = trial(
+        "--judge-prompt",
+        "mine.md",
+        "--model",
+        "openai/stand-in",
+        "--judge-model",
+        "openai/gpt-5.4-mini",
+        "--sets",
+        "1",
+    )
+    assert judges.keys() == {"recorded", "mine.md (openai/stand-in)", "mine.md (openai/gpt-5.4-mini)"}
+    assert (
+        sorted(request.body["model"] for request in server.requests)
+        == ["gpt-5.4-mini"] * 2 + ["stand-in"] * 2
+    )
+    servers = ["--base-url", server.url, "--base-url", f"{server.url}/v1"]
+    assert "--base-url is given twice" in alpha("judge", "run", *servers, status=2).stderr
+
+
+@pytest.mark.slow
+def test_a_cap_stops_a_trial_and_the_next_pays_only_for_the_rest(server, paid_for):
+    assert (
+        "needs a price"
+        in alpha("judge", "run", "--model", "openai/stand-in", "--cap-dollars", "1", status=2).stderr
+    )
+    flags = ["--parallel-calls", "1", "--orders", "1"]
+    figures, _ = trial(*flags, "--cap-tokens", "1", status=1)
+    assert "cap_tokens" in figures["stopped"]
+    assert figures["sets"] == len(server.requests) < 6
+    assert trial(*flags)[0]["sets"] == len(server.requests) == 6
+
+
+@pytest.mark.slow
+def test_labelled_sets_are_asked_first(audited):
+    everything, _ = trial(*entering("First"), "--orders", "1")
+    assert everything["ranked_sets"] < everything["sets"]
+    some, _ = trial(*entering("First"), "--sets", str(everything["ranked_sets"]))
+    assert some["sets"] == some["ranked_sets"] == everything["ranked_sets"]

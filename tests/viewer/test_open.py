@@ -36,14 +36,18 @@ def test_a_node_is_opened_and_typed_into_and_the_recording_replays():
         with browsing(address) as screen:
             page = screen.page
             expect(page.get_by_role("heading")).to_have_text(starter("exact-text")[0].task.instruction)
+            page.keyboard.press("CapsLock")
             page.keyboard.type("says ", delay=30)
             page.reload()
             expect(page.get_by_role("status")).to_have_text("Connected")
             # Playwright's keyboard has no such keys.
             for key in "你好":
                 page.dispatch_event("canvas", "keydown", {"key": key})
-            page.keyboard.type(" to <b> & </b>x", delay=30)
-            page.keyboard.press("Backspace")
+            page.keyboard.type(" to <b> & </b>xxx", delay=30)
+            # It is held, and repeats.
+            for _ in "xxx":
+                page.keyboard.down("Backspace")
+            page.keyboard.up("Backspace")
             page.keyboard.press("Control+s")
             assert "The score is 1." in screen.finish()
         assert result(process)["score"] == 1

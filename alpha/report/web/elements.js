@@ -24,7 +24,7 @@ function figuresAt(node, iteration) {
 }
 
 /** What the restores and the audit found. A `brief` badge is only its sign. */
-function badges({ audit, succeeds, lost }, brief = false) {
+function badges({ audit, succeeds, lost, rollouts }, brief = false) {
   const badge = (kind, sign, words) =>
     html("span", { class: `badge ${kind}`, title: words, role: "img", "aria-label": words }, sign, !brief && ` ${words}`);
   const scored = audit && audit.score !== null;
@@ -35,5 +35,6 @@ function badges({ audit, succeeds, lost }, brief = false) {
     succeeds && badge("good", "✓", audit?.score ? evaluated : "leads to success"),
     succeeds === false && badge("bad", "✗", evaluated),
     succeeds === null && scored && !brief && badge("", "", `${evaluated} so far`),
+    rollouts && !brief && badge("", "", `${rollouts.successes} of ${rollouts.rollouts} rollouts succeed`),
   ];
 }

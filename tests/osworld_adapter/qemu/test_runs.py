@@ -105,6 +105,7 @@ def test_a_vm_is_used_through_the_browser(scratch):
     printed = subprocess.check_output([*OFFLINE, *viewing, *flags(tiny_settings(sleep_after_reset=10))])
     [check] = json.loads(printed)["checks"]
     text, x, y = re.fullmatch(r"'(.*)\\n(\d+) (\d+)\\n'", check["found"]).groups()
-    assert text == "Hi <b>"
+    recorded = alpha.parse_actions(json.loads(printed)["actions"], (800, 600))
+    assert text == "".join(action.text for action in recorded if action.kind == "type") == "Hi <,"
     # The pointer left for the page's button in one jump, so it is still where it clicked.
     assert (int(x), int(y)) == pytest.approx((400, 300), abs=2)

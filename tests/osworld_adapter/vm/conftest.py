@@ -1,8 +1,6 @@
-import os
 from contextlib import asynccontextmanager
 
 import pytest
-from platformdirs import user_cache_dir
 
 from alpha import Config
 from alpha.actions import Frame
@@ -12,11 +10,8 @@ from osworld_adapter.vm.backend import OSWorldBackend
 
 
 @pytest.fixture(autouse=True)
-def own_cache(tmp_path, monkeypatch):
-    # The embedding model stays where it is, or each test would download it again.
-    embeddings = os.environ.get("FASTEMBED_CACHE_PATH") or user_cache_dir("fastembed")
-    monkeypatch.setenv("FASTEMBED_CACHE_PATH", embeddings)
-    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+def always_own_cache(own_cache):
+    pass
 
 
 @pytest.fixture

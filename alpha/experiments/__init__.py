@@ -1,0 +1,1 @@
+"""Whole jobs on saved runs and benchmarks, as the commands and the Python API both do them."""

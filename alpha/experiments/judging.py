@@ -1,0 +1,92 @@
+"""A trial of judges, from its sources to its saved figures and page."""
+
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, nullcontext
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from alpha.benchmark.cases import Split
+from alpha.benchmark.solutions import Progress
+from alpha.benchmark.sources import Sources
+from alpha.envs.settings import EnvironmentSettings
+from alpha.errors import InputError
+from alpha.report.trial_page import write_trial_page
+from alpha.runs.assembly import settings_of
+from alpha.runs.registry import installed
+from alpha.search.settings import SearchSettings
+from alpha.store.folder import new_folder, outputs_of
+from alpha.store.journal import write_whole
+from alpha.trial.cache import VerdictCache
+from alpha.trial.figures import Trial
+from alpha.trial.judges import Entries, build_judges
+from alpha.trial.rejudge import Rejudging, chosen
+
+
+def no_progress(total: int) -> Any:
+    return nullcontext(lambda name: None)
+
+
+@dataclass(frozen=True)
+class TrialRequest:
+    sources: Sequence[str | Path]
+    entries: Entries
+    settings: Mapping[str, Any]
+    sets: int | None = None
+    orders: int = 2
+    split: Split | None = None
+    tasks: Path | None = None
+    """The folder with the task files of OSWorld's results."""
+    out: Path | None = None
+    cache: bool = True
+
+
+@dataclass(frozen=True)
+class PreparedTrial:
+    rejudging: Rejudging
+    confirm: float
+
+    def conclude(self, stopped: str | None = None) -> Trial | None:
+        """Save the figures and the page for the sets that were answered, if any were."""
+        work = self.rejudging
+        if not (answered := {q: work.answered[q] for q in work.questions if q in work.answered}):
+            return None
+        described = {name: entrant.described for name, entrant in work.entrants.items()}
+        trial = Trial.of([*answered.values()], described, self.confirm, simulated=work.questions[0].simulated)
+        trial = trial.model_copy(
+            update={"page": (page := work.file.with_suffix(".html")), "stopped": stopped}
+        )
+        with work.saving():
+            write_whole(work.file.with_suffix(".json"), f"{trial.model_dump_json(indent=2)}\n".encode())
+            write_trial_page(trial, answered, page)
+        return trial
+
+
+@asynccontextmanager
+async def prepared_trial(
+    request: TrialRequest, progress: Progress = no_progress
+) -> AsyncIterator[PreparedTrial]:
+    """Raises `InputError` before any judge is asked, and for a bad judge before any benchmark is built."""
+    sources = Sources.of(request.sources)
+    of_environment = {"env", *EnvironmentSettings.model_fields, *settings_of(installed("env"))}
+    building = {name: value for name, value in request.settings.items() if name in of_environment}
+    judging = {name: value for name, value in request.settings.items() if name not in of_environment}
+    started, run = sources.started, sources.only_run
+    outputs = outputs_of(run, request.out) if run else None
+    if sources.suites:
+        async with build_judges(started, request.entries, judging, elements=True):
+            pass
+    found = await sources.questions(building, progress, tasks=request.tasks, outputs=outputs)
+    if not (questions := chosen([q for q in found if request.split in (None, q.case.split)], request.sets)):
+        where = f" in the split {request.split}" if found else ""
+        raise InputError(f"{', '.join(map(str, request.sources))} has no siblings that were judged{where}.")
+    # On a VM, a run keeps trees only for some states.
+    elements = all(
+        any(q.elements for q in found if q.case.source == name) for name in {q.case.source for q in found}
+    )
+    width = min(round(sum(len(question.lengths) for question in questions) / len(questions)), 16)
+    folder = (request.out or run or Path()) / "trials"
+    async with build_judges(started, request.entries, judging, elements=elements, width=width) as entrants:
+        cache, file = VerdictCache(folder, reading=request.cache), folder / f"{new_folder().name}.jsonl"
+        confirm = judging.get("confirm", (started.config if started else SearchSettings()).confirm)
+        yield PreparedTrial(Rejudging(questions, entrants, request.orders, cache, file), float(confirm))
