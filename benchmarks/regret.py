@@ -1,6 +1,6 @@
 """Simulated regret beside its bounds, and what the simulations cost.
 
-python benchmarks/regret.py [table] [controls] [short] [scaling] [seeds]
+python benchmarks/regret.py [table] [controls] [short] [horizons] [scaling] [seeds]
 """
 
 import os
@@ -12,7 +12,19 @@ from pathlib import Path
 
 import numpy as np
 
-from theory import Bandit, bernoulli, coins, freedman, hoeffding, max_index, regret_bound, simulate, ucb1
+from theory import (
+    Bandit,
+    Report,
+    bernoulli,
+    coins,
+    freedman,
+    hoeffding,
+    max_index,
+    regret_bound,
+    save,
+    simulate,
+    ucb1,
+)
 from theory.experiments import Study, verify
 
 ALPHA = Path(sys.executable).with_name("alpha")
@@ -72,6 +84,18 @@ def short():
         print(f"{s:5}{row} {regret_bound(bandit.gaps, 20, s**2, s):6.1f}")
 
 
+def horizons():
+    """The ratio to standard UCT up to T = 400,000, as `alpha regret --horizon 400000` plots it."""
+    study, out = Study(Bandit(horizon=400_000), variance=0.01), Path("runs/regret-horizons")
+    report = Report.of(study.bandit, study.variance, study.noise, list(study.ratio_by_horizon()))
+    for point in report.points:
+        value, low, high = point.measured.value, point.measured.low, point.measured.high
+        series = "ratio" if point.panel == "ratio by T" else point.series
+        print(f"{series:15} {point.x:7,.0f} {value:8.4g} ({low:.4g} to {high:.4g})")
+    save(report, out)
+    print(f"Saved in {out}")
+
+
 def scaling():
     """CPU seconds of the simulations and of the whole command, at two horizons."""
     print("      T  simulations  command  peak MB")
@@ -99,7 +123,7 @@ def seeds():
 
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (table, controls, short, scaling, seeds)}
+    parts = {part.__name__: part for part in (table, controls, short, horizons, scaling, seeds)}
     for name in sys.argv[1:] or parts:
         print(f"\n{parts[name].__doc__}")
         parts[name]()

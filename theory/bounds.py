@@ -47,7 +47,7 @@ def hoeffding_bound(gaps: Sequence[float], horizon: int) -> float:
 
 
 def bound_ratio(gaps: Sequence[float], variance: float, reach: float) -> float:
-    """The limit of `regret_bound` over `hoeffding_bound` at long horizons. The paper has the first term."""
+    """The limit of `regret_bound` over `hoeffding_bound` at long horizons."""
     _require_bandit(gaps)
     require("variance", variance)
     require("reach", reach)

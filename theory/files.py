@@ -10,9 +10,20 @@ from theory.checks import Point, Report
 from theory.plots import FIGURES, STYLE, plot
 
 
-def save(report: Report, out: Path) -> None:
+def save(report: Report, out: str | Path) -> None:
+    """Write a report's verdicts as checks.json, and each of its plots as PNG, PDF and CSV.
+
+    Args:
+        report: What was measured.
+        out: The folder, which is created if need be. Files of the same names are replaced.
+    """
+    out = Path(out)
+    out.mkdir(parents=True, exist_ok=True)
     (out / "checks.json").write_text(as_json(report) + "\n", encoding="utf-8")
-    for name, panels in FIGURES.items():
+    measured = {point.panel for point in report.points}
+    for name, possible in FIGURES.items():
+        if not (panels := {key: panel for key, panel in possible.items() if key in measured}):
+            continue
         _write_csv(out / f"{name}.csv", (point for point in report.points if point.panel in panels))
         with rc_context(STYLE):
             figure = plot(report, panels)

@@ -10,6 +10,7 @@ from theory.bounds import freedman_radius
 from theory.simulation import Index, Tally
 
 EXPLORATION = UCTSettings().exploration
+STANDARD_UCT = "Hoeffding's index on the raw scores, mean + sqrt(ln T / n), for n pulls and a horizon of T"
 
 
 def ucb1(tally: Tally) -> Floats:

@@ -25,6 +25,7 @@ STYLE: dict[Any, Any] = {
 # Okabe and Ito's palette.
 COLOURS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00")
 MARKERS = "os^Dv"
+HORIZON = "horizon, $T$"
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,7 @@ FIGURES = {
         "indices": _by_round("Mean indices"),
         "controls": _by_round("Broken assumptions"),
         "max": _by_round("The max index"),
+        "own": _by_round("Regret by round"),
     },
     "growth": {
         "ln T": Panel("Growth in the horizon", "$\\ln T$"),
@@ -62,17 +64,27 @@ FIGURES = {
             "Against standard UCT", "residual variance, $s^2$", "ratio of regrets", bound="ratio of bounds"
         ),
     },
+    "ratio": {
+        "ratio by T": Panel(
+            "Against standard UCT", HORIZON, "ratio of regrets", "log", bound="ratio of bounds"
+        ),
+        "regret by T": Panel("The two regrets", HORIZON, "regret at $T$", "log"),
+    },
 }
 
 
 def plot(report: Report, panels: Mapping[str, Panel]) -> Figure:
+    shown = [point for point in report.points if point.panel in panels]
     rows = math.ceil(len(panels) / 3)
     figure = Figure(figsize=(7, 0.9 + 2.4 * rows), layout="constrained")
     grid = figure.subplots(rows, len(panels) // rows, squeeze=False)
     for axes, letter, (name, panel) in zip(grid.flat, ascii_lowercase, panels.items(), strict=False):
         axes.set_title(f"({letter}) {panel.title}", loc="left")
-        _draw(axes, panel, [point for point in report.points if point.panel == name])
-    figure.suptitle("Simulated; bands are 99.9% intervals", x=0.995, ha="right", size=7, color="0.35")
+        _draw(axes, panel, [point for point in shown if point.panel == name])
+    caption = "Simulated; bands are 99.9% intervals"
+    if any("standard UCT" in point.series or "ratio" in point.panel for point in shown):
+        caption += ". Standard UCT is mean + $\\sqrt{\\ln T \\,/\\, n}$ on the raw scores"
+    figure.suptitle(caption, x=0.995, ha="right", size=7, color="0.35")
     return figure
 
 
@@ -93,12 +105,15 @@ def _draw(axes: Axes, panel: Panel, points: Sequence[Point]) -> None:
     x = [point.x for point in first]
     if len(bounds) > 1:
         axes.plot([], [], "o", c="black", mfc="none", ms=4.5, label=f"hollow: {panel.bound}")
-    else:
+    elif first[0].bound is not None:
         axes.plot(x, [point.bound or 0 for point in first], "--", c="black", lw=1, label=panel.bound)
     if first[0].paper is not None:
         axes.plot(x, [point.paper or 0 for point in first], ":", c="black", lw=1, label="paper, $4s^2$")
     if panel.xscale == "linear" and all(each.is_integer() and each > 0 for each in x):
         axes.set_xticks(x)
+    if panel.xlabel == HORIZON:
+        axes.set_xticks(x, [f"{each:,.0f}" for each in x])
+        axes.minorticks_off()
     if panel.yscale == "linear":
         axes.set_ylim(bottom=0)
     axes.spines[["top", "right"]].set_visible(False)

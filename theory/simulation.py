@@ -9,6 +9,7 @@ import numpy as np
 from alpha.errors import InputError
 from theory.bandit import Bandit, Floats
 from theory.estimate import Estimate
+from theory.gaps import GapMeter
 
 CHECKPOINTS = 40
 
@@ -75,13 +76,17 @@ def simulate(bandit: Bandit, rewards: Rewards, index: Index, predictor: Predicto
         rewards: The process that draws each round's scores.
         index: The rule that ranks the arms. It observes each score minus its prediction.
         predictor: Predicts the part of a round's scores that its context explains.
+
+    Raises:
+        InputError: The arms' mean scores do not differ by `bandit.gaps`, or a part returns unusable values.
     """
-    tally, gaps = Tally(bandit), np.array([*bandit.gaps, 0])
+    tally, meter, gaps = Tally(bandit), GapMeter(bandit), np.array([*bandit.gaps, 0])
     draws = rewards(np.random.default_rng(bandit.seed), bandit.means, bandit.runs)
     rounds = sorted({round(each) for each in np.geomspace(bandit.arms, bandit.horizon, CHECKPOINTS)})
     regrets: list[Floats] = []
-    for scores, context in draws:
-        observations = _checked("rewards less predictor", scores - predictor(context), tally)
+    for drawn in draws:
+        scores, observations = _observed(drawn, predictor, tally)
+        meter.add(scores)
         if tally.rounds < bandit.arms:
             tally._add(tally.rounds, observations)
         else:
@@ -89,14 +94,32 @@ def simulate(bandit: Bandit, rewards: Rewards, index: Index, predictor: Predicto
         if tally.rounds == rounds[len(regrets)]:
             regrets.append((tally.pulls * gaps).sum(axis=1))
         if tally.rounds == bandit.horizon:
+            meter.require_stated_gaps()
             return Regret(tuple(rounds), np.array(regrets))
     raise InputError(f"rewards ended after {tally.rounds} of {bandit.horizon} rounds.")
 
 
+def _observed(drawn: tuple[Floats, Any], predictor: Predictor, tally: Tally) -> tuple[Floats, Floats]:
+    """A round's scores, and the scores minus their prediction."""
+    try:
+        scores, context = drawn
+    except (TypeError, ValueError):
+        raise InputError("rewards must yield a pair in each round: the scores and a context.") from None
+    prediction = predictor(context)
+    try:
+        observations = scores - prediction
+    except (TypeError, ValueError) as error:
+        raise InputError(f"Cannot subtract the prediction from the scores: {error}") from None
+    return scores, _checked("rewards less predictor", observations, tally)
+
+
 def _checked(name: str, values: Floats, tally: Tally) -> Floats:
     """Refuse NaN, which numpy would rank highest, and a wrong shape, which it would silently accept."""
+    values = np.asarray(values)
     if np.shape(values) != tally.pulls.shape:
         raise InputError(f"{name} must have the shape {tally.pulls.shape}, not {np.shape(values)}.")
+    if values.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold real numbers, not values of type {values.dtype}.")
     if not np.isfinite(values).all():
         raise InputError(f"{name} is not finite in round {tally.rounds + 1}.")
     return values

@@ -105,9 +105,12 @@ def test_a_faulty_part_of_your_own_is_named(message, rewards, index):
         simulate(SMALL, rewards, index)
 
 
-def test_the_documented_example_runs_and_keeps_its_bound(tmp_path):
+def test_the_documented_example_runs_and_keeps_its_bound(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     page = (Path(__file__).parents[2] / "docs/regret.md").read_text(encoding="utf-8")
     (code,) = re.findall(r"```python\n(.*?)```", page, re.DOTALL)
     (tmp_path / "example.py").write_text(code, encoding="utf-8")
-    names = runpy.run_path(str(tmp_path / "example.py"))
+    names = runpy.run_path(str(tmp_path / "example.py"), run_name="__main__")
     assert 0 < names["regret"].final.high < names["bound"]
+    assert names["report"].passed
+    assert Path("runs/my-bandit/ratio.png").exists()
