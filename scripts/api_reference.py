@@ -14,6 +14,7 @@ from alpha.search.agent import AgentPart
 
 HEADINGS = {
     "run": "Running",
+    "compare": "Experiments",
     "Part": "Parts and settings",
     "Strategy": "Strategies, selection and backup",
     "Policy": "Policies, judges and reflectors",
@@ -26,7 +27,7 @@ ALIASES = {
     "Stop": "Why a search ended: `confirmed`, `finished` (a path ended), `exhausted` or `budget`.",
 }
 # Their attributes are settings and JSON keys, which the manual describes.
-WITHOUT_MEMBERS = ("Config", "Summary", "TaskResult")
+WITHOUT_MEMBERS = ("Config", "Summary", "TaskResult", "Comparison", "Curve", "Findings", "Trial")
 INTRODUCTION = """# API reference
 
 The names in `alpha`, with the members that are public. This page is made from their docstrings by

@@ -13,7 +13,8 @@ import alpha
 import theory
 from alpha.cli import COMMANDS, application
 from alpha.cli.options import all_settings
-from alpha.compare.comparison import Comparison
+from alpha.comparisons.comparison import Comparison
+from alpha.comparisons.forecast import ComparisonForecast
 from alpha.export.dataset import Export
 from alpha.rescore.label import LabelForecast
 from alpha.rescore.label_results import Labels
@@ -27,6 +28,8 @@ DOCUMENTS = {
     "run": alpha.Summary,
     "run --dry-run": Forecast,
     "compare": Comparison,
+    "compare --dry-run": ComparisonForecast,
+    "curve": alpha.Curve,
     "audit": Findings,
     "label": Labels,
     "label --dry-run": LabelForecast,

@@ -26,11 +26,12 @@ PAGES = {page.name: page for page in (ROOT / "README.md", *sorted(ROOT.glob("doc
 FENCE = re.compile(r"^```(\w*)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 # These need a VM, a cluster, a site, a server or a person at a browser, or would install something.
 ELSEWHERE = re.compile(
-    r"--provider|--ray|base-url|webarena|--env browser|install-osworld|build-vm|runs/vm|^alpha open"
+    r"--provider|--ray|base-url|webarena|--env browser|install-osworld|build-vm|runs/vm|^alpha open|--tasks "
 )
 # Examples are run as they are written, but on fewer tasks.
 FEWER = {
     "starter": "starter:word-wrap",
+    "sim:40": "sim:9",
     "sim:200": "sim:30",
     "sim:500": "sim:10",
     "sim:1000": "sim:10",
@@ -184,7 +185,11 @@ def test_a_benchmark_is_saved_judged_and_loaded(follow, own_cache, monkeypatch, 
 def test_comparisons(follow):
     for seed, day in enumerate(("monday", "tuesday")):
         alpha("run", "sim:3", "--seed", str(seed), "--out", f"runs/{day}")
-    assert all(" points (" in printed for printed in follow("compare.md"))
+    *compared, forecast, study = follow("compare.md")
+    assert all(" points (" in printed for printed in compared)
+    assert "the comparison already in --out" in forecast
+    assert "after 1 earlier look" in study
+    assert "narrower expansion" in follow("curve.md")[-1]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from alpha.record import Record
@@ -25,9 +26,16 @@ class Shown(Record):
     path: Path
     chunks: tuple[tuple[Step, ...], ...]
 
-    @property
+    @cached_property
+    def canonical_order(self) -> list[int]:
+        """The chunks' indexes, in an order that does not depend on the one in which they were saved."""
+        contents = [[step.model_dump_json() for step in chunk] for chunk in self.chunks]
+        return sorted(range(len(contents)), key=contents.__getitem__)
+
+    @cached_property
     def digest(self) -> str:
-        return hashlib.sha256(self.model_dump_json().encode()).hexdigest()
+        canonical = self.model_copy(update={"chunks": tuple(self.chunks[i] for i in self.canonical_order)})
+        return hashlib.sha256(canonical.model_dump_json().encode()).hexdigest()
 
 
 class Answer(Record):

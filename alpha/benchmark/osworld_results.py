@@ -19,7 +19,7 @@ from alpha.errors import InputError
 from alpha.files import json_files, read_json_file, read_text
 from alpha.replies.parse import parse_actions
 from alpha.search import records
-from alpha.search.records import Observation, Proposal, Step, Task
+from alpha.search.records import Observation, Proposal, Screenshot, Step, Task
 from alpha.store.findings import SUCCESS
 
 # Some of OSWorld's runners save the first screen, under one of these names.
@@ -122,9 +122,11 @@ def _shown(task: Task, folder: Path, rows: _Steps) -> Shown:
         with suppress(ValueError):
             start = Observation(screenshot=read_screenshot(file_within(folder, name)))
             return Shown(task=task, path=records.Path(start=start), chunks=(tuple(steps),))
-    # The earliest screen that there is has to stand for the first one too.
+    # The earliest screen that there is becomes the shared state, so that no judge is shown the blank one.
+    first, shared = steps[0].observation, tuple(steps[:1] if steps[1:] else ())
+    start = Observation(screenshot=Screenshot.blank(first.screenshot.size)) if shared else first
     return Shown(
-        task=task, path=records.Path(start=steps[0].observation), chunks=(tuple(steps[1:] or steps),)
+        task=task, path=records.Path(start=start, steps=shared), chunks=(tuple(steps[len(shared) :]),)
     )
 
 
@@ -138,5 +140,5 @@ def _proposal(codes: list[str], screen: Size) -> Proposal:
         except ActionError:
             unread.append(code)
     inputs = [action for action in actions[:-1] if not isinstance(action, Done | Fail)]
-    intent = f"It ran: {'; '.join(unread)}" if unread else ""
+    intent = f"This stands for: {'; '.join(unread)}" if unread else ""
     return Proposal(actions=(*inputs, *(actions[-1:] or [Wait(seconds=0)])), intent=intent)

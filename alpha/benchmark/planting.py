@@ -18,6 +18,8 @@ from alpha.search.tree import Tree
 from alpha.store.findings import SUCCESS
 
 MISTAKES_PER_STEP = 2
+# A mistake this near the end is also shown with all that follows it, the done included.
+MAX_WHOLE_ENDING = 3
 WRONG_SOLUTION = "wrong solution"
 
 
@@ -49,7 +51,7 @@ class Planting:
                     found.append(self._question(node, better, worse, WRONG_SOLUTION))
             planted = mistakes(self.right[depth:], node.observation, Random(f"{self.task.id} {depth}"))
             own = [(WRONG_SOLUTION, rest[0]) for rest in parting if not isinstance(rest[0], Done | Fail)]
-            found += await self._plant(node, right[0], [*own, *planted])
+            found += await self._plant(node, right, [*own, *planted])
         return found
 
     async def _walk(self) -> list[Node]:
@@ -68,19 +70,25 @@ class Planting:
             await self.pool.keep(tree.nodes[-1])
         return tree.nodes
 
-    async def _plant(self, node: Node, right: Step, candidates: Sequence[Mistake]) -> list[Question]:
-        found: dict[str, Question] = {}
+    async def _plant(
+        self, node: Node, right: Sequence[Step], candidates: Sequence[Mistake]
+    ) -> list[Question]:
+        """`right` is the rest of the solution."""
+        found, kinds, shown_whole = [], set[str](), len(right) <= MAX_WHOLE_ENDING
         for kind, action in candidates:
-            if len(found) == MISTAKES_PER_STEP or kind in found or action == right.proposal.actions[0]:
+            # A done and a fail count as one kind, since they are the easiest to see through.
+            group = "ending" if (ends := isinstance(action, Done | Fail)) else kind
+            if len(kinds) == MISTAKES_PER_STEP or group in kinds or action == self.right[node.depth]:
                 continue
-            ends = isinstance(action, Done | Fail)
-            steps = await self._failing(
-                node, [action, *(() if ends else self.right[node.depth + 1 :])], seen=1
-            )
+            actions = [action, *(() if ends else self.right[node.depth + 1 :])]
+            steps = await self._failing(node, actions, seen=len(actions) if shown_whole else 1)
             # If the two screens are the same, then what goes wrong later may not be this step's fault.
-            if steps and (ends or steps[0].observation.screenshot != right.observation.screenshot):
-                found[kind] = self._question(node, [right], steps, kind)
-        return [*found.values()]
+            if steps and (ends or steps[0].observation.screenshot != right[0].observation.screenshot):
+                kinds.add(group)
+                found.append(self._question(node, right[:1], steps[:1], kind))
+                if len(steps) > 1 and kind != WRONG_SOLUTION:
+                    found.append(self._question(node, right, steps, "DONE after a mistake"))
+        return found
 
     async def _failing(self, node: Node, actions: Sequence[Action], seen: int) -> list[Step]:
         """The first `seen` steps of a whole ending from the node, if that scores 0."""

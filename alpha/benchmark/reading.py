@@ -44,8 +44,10 @@ def questions_of_benchmark(folder: Path, name: str) -> Iterator[Question]:
 
 def file_within(folder: Path, name: str) -> Path:
     """Raises `ValueError` unless it is a file in the folder, even after following links."""
-    if not ((file := (folder / name).resolve()).is_relative_to(folder.resolve()) and file.is_file()):
-        raise ValueError(f"{name!r} is not a file inside {folder}")
+    if not (file := (folder / name).resolve()).is_relative_to(folder.resolve()):
+        raise ValueError(f"{name!r} leads out of {folder}. If it is a link, copy the folder with `cp -rL`")
+    if not file.is_file():
+        raise ValueError(f"{name!r} is not a file in {folder}")
     if file.stat().st_size > MAX_FILE_BYTES:
         raise ValueError(f"{name!r} is larger than the limit of {MAX_FILE_BYTES:,} bytes")
     return file

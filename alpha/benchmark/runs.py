@@ -1,7 +1,6 @@
-"""The sibling sets of saved runs."""
+"""The sibling sets of a saved run."""
 
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -14,28 +13,15 @@ from alpha.store.labels import known_order
 from alpha.store.siblings import sibling_sets
 
 
-def questions_of_runs(runs: Sequence[Path], outputs: Path | None = None) -> list[Question]:
-    """Variants that shared replies have sets in common. Each is kept once, with its best labels."""
+def questions_of_run(run: Path, outputs: Path | None = None) -> list[Question]:
     read = lru_cache(maxsize=2)(Journal.read)
-    kept: dict[tuple[str, int], Question] = {}
-    for run in runs:
-        seen: Counter[str] = Counter()
-        for journal, history in undamaged(journals(run, outputs)):
-            for shown, question in _questions(history, partial(read, journal), str(run)):
-                seen[digest := shown.digest] += 1
-                earlier = kept.setdefault((digest, seen[digest]), question)
-                if _quality(question.case) > _quality(earlier.case):
-                    kept[digest, seen[digest]] = question
-    return [*kept.values()]
+    saved = undamaged(journals(run, outputs))
+    return [
+        each for journal, history in saved for each in _questions(history, partial(read, journal), str(run))
+    ]
 
 
-def _quality(case: Case) -> tuple[bool, bool]:
-    return case.labelled_by == "rollouts", case.labelled
-
-
-def _questions(
-    history: History, read: Callable[[], History], source: str
-) -> Iterator[tuple[Shown, Question]]:
+def _questions(history: History, read: Callable[[], History], source: str) -> Iterator[Question]:
     """The sets that were judged. A lone child whose path goes on is left out, since no metric uses it."""
     started, known, values = history.started, labels(history), rollout_values(history)
     for siblings in sibling_sets(history):
@@ -67,9 +53,12 @@ def _questions(
             candidates=candidates,
             answers={RECORDED: (Answer(verdicts=tuple(siblings.verdicts), calls=calls),)},
         )
-        shown, elements = _shown(lambda: history, case), bool(siblings.parent.observation.elements)
-        lengths, place = tuple(map(len, shown.chunks)), (started.config.seed, siblings.expansion)
-        yield shown, Question(case, lengths, partial(_shown, read, case), elements, started.simulated, *place)
+        elements = bool(siblings.parent.observation.elements)
+        lengths, place = (
+            tuple(node.depth - siblings.parent.depth for node in nodes),
+            (started.config.seed, siblings.expansion),
+        )
+        yield Question(case, lengths, partial(_shown, read, case), elements, started.simulated, *place)
 
 
 def _shown(read: Callable[[], History], case: Case) -> Shown:

@@ -1,6 +1,7 @@
 """From what a user names to sets of siblings."""
 
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,12 +10,14 @@ from typing import Any
 from alpha.benchmark.cases import Question
 from alpha.benchmark.osworld_results import questions_of_results, result_folders
 from alpha.benchmark.reading import is_benchmark, questions_of_benchmark
-from alpha.benchmark.runs import questions_of_runs
+from alpha.benchmark.runs import questions_of_run
 from alpha.benchmark.solutions import Progress, questions_of_suite
+from alpha.envs.settings import TaskSettings
 from alpha.errors import InputError
 from alpha.runs.config import validated
 from alpha.runs.registry import registered
-from alpha.runs.tasks import EXAMPLES, SUITES
+from alpha.runs.tasks import EXAMPLES, SUITES, whole_id
+from alpha.store.folder import OUTPUTS_OF, holds_outputs_of
 from alpha.store.history import Started, representative
 from alpha.store.journal import is_run, journals, runs_in
 
@@ -26,10 +29,12 @@ class Sources:
     results: dict[str, list[Path]]
     """OSWorld's result folders, by the name of the folder that they were found under."""
     suites: list[str]
+    outputs: list[Path]
+    """Folders that hold the audits or labels of some of the runs."""
 
     @classmethod
     def of(cls, names: Sequence[str | Path]) -> "Sources":
-        sources = cls([], [], {}, [])
+        sources = cls([], [], {}, [], [])
         for name in dict.fromkeys(map(str, names)):
             folder = Path(os.path.expanduser(name))  # noqa: PTH111 - Path's raises for an unknown user.
             # As everywhere, a suite's name wins.
@@ -37,6 +42,8 @@ class Sources:
                 sources.suites.append(name)
             elif not os.path.isdir(folder):  # noqa: PTH112
                 raise InputError(f"{name} is not a run, a benchmark or a suite: it does not exist.")
+            elif (folder / OUTPUTS_OF).exists():
+                sources.outputs.append(folder)
             elif is_benchmark(folder):
                 sources.benchmarks.append(folder)
             elif not is_run(folder) and any(folder.rglob("*?[sS]olution*.[tp]*")):
@@ -51,6 +58,9 @@ class Sources:
                 )
                 unsaved = " A comparison of simulated tasks saves no runs."
                 raise InputError(problem + unsaved * (folder / "compare.lock").exists())
+        for folder in sources.outputs:
+            if not any(holds_outputs_of(run, folder) for run in sources.runs):
+                raise InputError(f"{folder} holds files that were made from a run. Name that run too.")
         return sources
 
     @property
@@ -66,18 +76,40 @@ class Sources:
     async def questions(
         self, settings: Mapping[str, Any], progress: Progress, *, tasks: Path | None, outputs: Path | None
     ) -> list[Question]:
-        """`settings` are those of the environment, and the `domain` and `id` to keep, for a suite."""
-        if settings and not self.suites:
-            raise InputError(
-                f"The setting {next(iter(settings))} is only for building a benchmark from tasks."
-            )
-        found = questions_of_runs(self.runs, outputs)
-        for folder in self.benchmarks:
-            found += questions_of_benchmark(folder, str(folder))
-        for name, folders in self.results.items():
-            found += questions_of_results(folders, tasks or Path(EXAMPLES), name)
+        """`settings` may have the `id` of the tasks to keep and, for a suite, those of its environment."""
+        if not self.suites and (unused := settings.keys() - {"id"}):
+            raise InputError(f"The setting {min(unused)} is only for building a benchmark from tasks.")
+        each = [
+            questions_of_run(run, next((own for own in self.outputs if holds_outputs_of(run, own)), outputs))
+            for run in self.runs
+        ]
+        each += [[*questions_of_benchmark(folder, str(folder))] for folder in self.benchmarks]
+        each += [
+            [*questions_of_results(own, tasks or Path(EXAMPLES), name)] for name, own in self.results.items()
+        ]
         if self.suites:
-            found += await questions_of_suite(self.suites, validated(settings), progress)
+            each.append(await questions_of_suite(self.suites, validated(settings), progress))
+        found = _pooled(each)
         if len({question.simulated for question in found}) > 1:
             raise InputError("Simulated sets cannot be pooled with real ones.")
-        return found
+        ids = [*{question.case.task for question in found}]
+        wanted = {whole_id(start, ids) for start in TaskSettings(id=settings.get("id", "all")).ids} or {*ids}
+        return [question for question in found if question.case.task in wanted]
+
+
+def _pooled(sources: Sequence[list[Question]]) -> list[Question]:
+    """A set that several sources have, as two variants may, is kept once with its best labels."""
+
+    def quality(question: Question) -> tuple[bool, bool]:
+        return question.case.labelled_by == "rollouts", question.case.labelled
+
+    if len(sources) == 1:
+        return sources[0]
+    kept: dict[tuple[str, int], Question] = {}
+    for questions in sources:
+        seen: Counter[str] = Counter()
+        for question in questions:
+            seen[digest := question.load().digest] += 1
+            key = digest, seen[digest]
+            kept[key] = max(kept.get(key, question), question, key=quality)
+    return [*kept.values()]

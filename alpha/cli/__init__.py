@@ -16,6 +16,7 @@ COMMANDS = {
     "demo": "Watch three searches on a real desktop, with no key or VM.",
     "run": "Search tasks, score the chosen paths and save the run.",
     "compare": "Run variants, and test their differences.",
+    "curve": "Plot success against budget, from saved runs.",
     "report": "Write pages that show a run's searches.",
     "audit": "Score a run's other paths, to see why tasks failed.",
     "label": "Label a run's siblings by continuing each to its end.",

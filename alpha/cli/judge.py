@@ -61,13 +61,16 @@ def judge(
         int | None, Option(min=1, metavar="N", help="Ask only a sample of the sets, labelled ones first.")
     ] = None,
     split: SplitName = None,
+    labelled_only: Annotated[
+        bool, Option("--labelled-only", help="Leave out the sets with no labels.")
+    ] = False,
     orders: Annotated[
         int, Option(min=1, max=2, metavar="N", help="The orders in which each set is shown.")
     ] = 2,
     tasks: ResultTasks = None,
     cache: Annotated[bool, Option(help="Use the verdicts that earlier trials paid for.")] = True,
     dry_run: Annotated[
-        bool, Option("--dry-run", help="Estimate the calls and their cost, and make none.")
+        bool, Option("--dry-run", help="Estimate the calls and their cost, and judge nothing.")
     ] = False,
     config: ConfigFile = None,
     out: Outputs = None,
@@ -83,7 +86,9 @@ def judge(
     settings = read_settings(config) | given(flags)
     in_file = [name for name in (settings.pop("model", None), settings.pop("judge_model", None)) if name]
     entries = Entries(judges or (), prompts or (), model or in_file[-1:])
-    request = TrialRequest(sources, entries, settings, sets, orders, split_named(split), tasks, out, cache)
+    request = TrialRequest(
+        sources, entries, settings, sets, orders, split_named(split), tasks, out, cache, labelled_only
+    )
     begun: list[PreparedTrial] = []
 
     async def ask() -> TrialForecast:
@@ -109,7 +114,7 @@ def judge(
         # What has been paid for is still reported.
         raised = f"{type(error).__name__} was raised ({describe(error)})"
         status, stopped = 1, str(error) if isinstance(error, Halt) else raised
-        note(f"The trial stopped, as {stopped}.", "red")
+        note(f"The trial stopped, as {stopped}. The same command goes on from its saved verdicts.", "red")
     for prepared in begun:
         if failures := prepared.rejudging.failures:
             note(
@@ -119,7 +124,9 @@ def judge(
             status = status or 1
         if trial := prepared.conclude(stopped):
             show(trial, print_trial, as_json=as_json)
-            (note if as_json else say)(f"To see the sets that a judge got wrong, open {trial.page}")
+            (note if as_json else say)(
+                f"For the sets that judges got wrong or disagree on, open {trial.page}"
+            )
     raise typer.Exit(status)
 
 
@@ -129,4 +136,4 @@ def _in_words(forecast: TrialForecast) -> str:
     return (
         f"Sibling sets: {forecast.sets:,}, of which {forecast.labelled_sets:,} are labelled. "
         f"Model calls, with no retries: {forecast.model_calls:,}.{cached} Cost: {cost}."
-    )
+    ) + " A --config file can give [prices]." * (forecast.cost_usd is None)

@@ -1,6 +1,7 @@
 """`alpha label`."""
 
 import asyncio
+import shlex
 from typing import Annotated, Any
 
 import typer
@@ -36,7 +37,10 @@ def label(
     as_json: Json = False,
     **flags: Any,
 ) -> None:
-    """Continue each sibling several times with the run's policy, and label it with the share that succeed."""
+    """Continue each sibling several times with the run's policy, and label it with the share that succeed.
+
+    The policy, its model and --max-steps are the run's own unless you give them, whatever the defaults below.
+    """
     outputs, settings = outputs_of(run, out), read_settings(config) | given(flags)
 
     async def work() -> LabelForecast:
@@ -60,13 +64,17 @@ def label(
         stopped = str(halt)
     labels = Labels.of((journal.read(screens=False) for journal in journals(run, outputs)), stopped)
     show(labels, _print, as_json=as_json)
+    judging = shlex.join(["alpha", "judge", str(run), *(["--out", str(outputs)] if outputs else [])])
+    note(f"The run's score has not changed. To measure a judge on these labels: {judging}")
     if stopped:
-        note(f"Labelling stopped, as {stopped}. When that is put right, run it again to resume.", "red")
+        note(f"Labelling stopped, as {stopped}. Raise any cap, and run it again to resume.", "red")
     raise typer.Exit(status or bool(stopped or any(task.errors for task in labels.tasks)))
 
 
 def _in_words(forecast: LabelForecast) -> str:
     cost = f"{'about ' * bool(forecast.cost_usd)}{dollars(forecast.cost_usd)}"
+    if not forecast.most_rollouts:
+        return f"Sets: {forecast.sets:,}. No rollout is left to take."
     start = "fork" if forecast.restore == "fork" else "replay"
     return (
         f"Sets: {forecast.sets:,}. Rollouts left, each from a {start}: {forecast.fewest_rollouts:,} to "
@@ -82,7 +90,6 @@ def _print(labels: Labels) -> None:
     ordered = f"{sum(each.ordered for each in sets):,} of {len(sets):,}{', simulated' * labels.simulated}"
     say(f"Sets with a better and a worse sibling: {ordered}.")
     say(*(f"{task.id}: {error}" for task in labels.tasks for error in task.errors))
-    say("`alpha judge` and `alpha report` now use these labels. The run's score has not changed.")
 
 
 def _row(task: TaskLabels) -> list[str]:

@@ -29,6 +29,9 @@ Command = TypeVar("Command", bound=Callable[..., None])
 _TASKS = "Task files or folders, an OSWorld index, or a suite: starter, subtle, sim:N, miniwob, webarena..."
 Tasks = Annotated[list[str] | None, typer.Argument(metavar="TASKS", help=_TASKS, show_default=False)]
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.", show_default=False)]
+Runs = Annotated[
+    Path, typer.Argument(metavar="RUN", help="A run's folder, or a comparison's.", show_default=False)
+]
 Outputs = Annotated[
     Path | None, Option("--out", metavar="DIR", help="Save in this folder, and leave the run's own as it is.")
 ]

@@ -38,6 +38,7 @@ def print_forecast(forecast: Forecast) -> None:
     say(
         *(f"{id} cannot run: {reason}" for id, reason in forecast.skipped.items()),
         *(f"{id} runs without branching." for id in forecast.without_branching),
+        *[f"Finished already, and left out below: {_tasks(forecast.finished)}."] * bool(forecast.finished),
         f"The checks passed. If {_tasks(forecast.tasks)} used the whole budget, with no retries:",
         f"  model calls  {bound} {forecast.model_calls:,}",
         f"  resets       {bound} {forecast.resets:,}",

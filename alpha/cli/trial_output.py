@@ -46,7 +46,7 @@ def print_trial(trial: Trial) -> None:
             first_shown_won=lambda j: _share(j.first_shown_won),
         )
     print_table(
-        unreadable=lambda j: _share(j.unreadable),
+        unreadable=lambda j: f"{j.unreadable.value:.1%}" if j.unreadable else "-",
         askings=lambda j: f"{j.askings:,}",
         calls=lambda j: f"{j.calls:,}",
         cached=lambda j: f"{j.cached_calls:,}",
@@ -75,6 +75,8 @@ def _conclusions(trial: Trial) -> Iterator[str]:
             f"Tasks with no audit: {unaudited:,}. If the others were picked with --failed, these "
             "figures understate every judge. `alpha audit` without it completes them."
         )
+    if RECORDED in names:
+        yield f"The calls and cost of `{RECORDED}` were the run's, and not this trial's."
     neighbours = set(pairwise(name for name in names if name != RECORDED))
     for figure, differences in {
         "Good first": trial.differences,
@@ -85,6 +87,10 @@ def _conclusions(trial: Trial) -> Iterator[str]:
             points = f"{100 * each.delta:+.1f} points (p = {each.p_adjusted:.2g})"
             verdict = finding if each.different else "The data cannot tell them apart."
             yield f"{figure}, {each.a} minus {each.b}: {points}. {verdict}"
+    if (baseline := trial.accuracy_accepting_nothing) is not None:
+        yield f"A judge that accepted no ending would have {baseline:.0%} of them right."
+    for judge in (judge for judge in trial.judges if judge.first_unusable):
+        yield f"The first unusable reply of {judge.name}: {judge.first_unusable}"
     if trial.disagreements:
         yield f"Sets on which the judges disagree: {len(trial.disagreements):,}."
     for judge in trial.judges:

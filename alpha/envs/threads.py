@@ -17,6 +17,19 @@ async def despite_cancellation(job: Callable[..., T], *arguments: object) -> T:
     return await asyncio.shield(asyncio.get_running_loop().run_in_executor(None, job, *arguments))
 
 
+def in_event_loop() -> bool:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return False
+    return True
+
+
+def run_anywhere(coroutine: Coroutine[Any, Any, T]) -> T:
+    """`asyncio.run`, which is moved to another thread where this one has a loop, as a notebook's has."""
+    return run_blocking(coroutine) if in_event_loop() else asyncio.run(coroutine)
+
+
 def run_blocking(coroutine: Coroutine[Any, Any, T]) -> T:
     """Like `asyncio.run`, but it also works on a thread that is already running an event loop."""
     with closing(asyncio.new_event_loop()) as loop, ThreadPoolExecutor(1) as thread:

@@ -10,7 +10,9 @@ from alpha.benchmark.cases import Split
 from alpha.benchmark.solutions import Progress
 from alpha.benchmark.sources import Sources
 from alpha.envs.settings import EnvironmentSettings
-from alpha.errors import InputError
+from alpha.envs.threads import run_anywhere
+from alpha.errors import Halt, InputError
+from alpha.parts import name_of
 from alpha.report.trial_page import write_trial_page
 from alpha.runs.assembly import settings_of
 from alpha.runs.registry import installed
@@ -39,6 +41,7 @@ class TrialRequest:
     """The folder with the task files of OSWorld's results."""
     out: Path | None = None
     cache: bool = True
+    labelled_only: bool = False
 
 
 @dataclass(frozen=True)
@@ -52,13 +55,15 @@ class PreparedTrial:
         if not (answered := {q: work.answered[q] for q in work.questions if q in work.answered}):
             return None
         described = {name: entrant.described for name, entrant in work.entrants.items()}
-        trial = Trial.of([*answered.values()], described, self.confirm, simulated=work.questions[0].simulated)
+        trial = Trial.of(
+            [*answered.values()], described, work.paid, self.confirm, simulated=work.questions[0].simulated
+        )
         trial = trial.model_copy(
             update={"page": (page := work.file.with_suffix(".html")), "stopped": stopped}
         )
         with work.saving():
             write_whole(work.file.with_suffix(".json"), f"{trial.model_dump_json(indent=2)}\n".encode())
-            write_trial_page(trial, answered, page)
+            write_trial_page(trial, [*work.entrants], answered, page)
         return trial
 
 
@@ -77,9 +82,22 @@ async def prepared_trial(
         async with build_judges(started, request.entries, judging, elements=True):
             pass
     found = await sources.questions(building, progress, tasks=request.tasks, outputs=outputs)
-    if not (questions := chosen([q for q in found if request.split in (None, q.case.split)], request.sets)):
-        where = f" in the split {request.split}" if found else ""
+    if not (
+        questions := chosen(
+            [
+                q
+                for q in found
+                if request.split in (None, q.case.split) and (q.case.labelled or not request.labelled_only)
+            ],
+            request.sets,
+        )
+    ):
+        where = (
+            f" in the split {request.split}" * bool(request.split) + " and labelled" * request.labelled_only
+        )
         raise InputError(f"{', '.join(map(str, request.sources))} has no siblings that were judged{where}.")
+    if questions[0].simulated and request.entries.models:
+        raise InputError("Simulated tasks have no screens to show, and take no model.")
     # On a VM, a run keeps trees only for some states.
     elements = all(
         any(q.elements for q in found if q.case.source == name) for name in {q.case.source for q in found}
@@ -90,3 +108,77 @@ async def prepared_trial(
         cache, file = VerdictCache(folder, reading=request.cache), folder / f"{new_folder().name}.jsonl"
         confirm = judging.get("confirm", (started.config if started else SearchSettings()).confirm)
         yield PreparedTrial(Rejudging(questions, entrants, request.orders, cache, file), float(confirm))
+
+
+def judge(
+    sources: str | Path | Sequence[str | Path],
+    *,
+    judges: Sequence[str | type] = (),
+    prompts: Sequence[str | Path] = (),
+    models: Sequence[str] = (),
+    sets: int | None = None,
+    orders: int = 2,
+    split: Split | None = None,
+    tasks: str | Path | None = None,
+    out: str | Path | None = None,
+    cache: bool = True,
+    labelled_only: bool = False,
+    **settings: Any,
+) -> Trial:
+    """Measure judges, prompts or models on sets of siblings, as `alpha judge` does.
+
+    Args:
+        sources: Runs, benchmarks, OSWorld's results, or tasks that have solutions.
+        judges: Names or classes.
+        prompts: Files, or `builtin`.
+        models: Each judge and prompt is tried with each.
+        sets: The size of a sample.
+        orders: 1 or 2.
+        split: `tune` or `held_out`.
+        tasks: The task files of OSWorld's results.
+        out: The folder for `trials/`.
+        cache: Whether to use the verdicts that earlier trials paid for.
+        labelled_only: Whether to leave out the sets that have no labels.
+        **settings: Those that the command takes, such as `base_url` or `cap_dollars`.
+
+    Raises:
+        InputError: For bad input, before any call is made.
+        RuntimeError: If no set was answered. If only some were, the result's `stopped` says why.
+    """
+    if orders not in (1, 2) or (sets is not None and sets < 1):
+        raise InputError("orders must be 1 or 2, and sets must be 1 or more.")
+    models = [*_several(models), *filter(None, [settings.pop("model", None)])]
+    entries = Entries([*map(name_of, _several(judges))], [*map(str, _several(prompts))], models)
+    folders = (Path(each) if each else None for each in (tasks, out))
+    request = TrialRequest(
+        _several(sources),
+        entries,
+        settings,
+        sets,
+        orders,
+        split,
+        next(folders),
+        next(folders),
+        cache,
+        labelled_only,
+    )
+
+    async def ask() -> Trial:
+        async with prepared_trial(request) as prepared:
+            work, stopped = prepared.rejudging, None
+            work.forecast()
+            try:
+                await work.run(lambda task: None)
+            except Halt as halt:
+                stopped = str(halt)
+        if work.failures and not stopped:
+            stopped = f"a call failed in {len(work.failures):,} sets, first in {work.failures[0]}"
+        if not (trial := prepared.conclude(stopped)):
+            raise RuntimeError(f"No set was answered, as {stopped}.")
+        return trial
+
+    return run_anywhere(ask())
+
+
+def _several(given: Any) -> list[Any]:
+    return [given] if isinstance(given, str | Path | type) else [*given]

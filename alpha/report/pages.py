@@ -14,7 +14,7 @@ import jinja2
 
 from alpha.errors import ELSEWHERE, trying_to
 from alpha.report.data import task_data
-from alpha.store.findings import DESCRIPTIONS, Findings, TaskAudit
+from alpha.store.findings import Findings, TaskAudit
 from alpha.store.history import History, Started, representative
 from alpha.store.journal import Journal, journals
 from alpha.store.outputs import OutputFolder
@@ -46,7 +46,7 @@ def write_report(run: Path, outputs: Path | None = None) -> Path:
     """Write a run's report in its folder or in `outputs`, and return its first page."""
     pages = {f"{number}.html": journal for number, journal in enumerate(journals(run, outputs), 1)}
     with trying_to(f"write the report in {outputs or run}", ELSEWHERE):
-        folder = _free_folder(outputs or run, run, [INDEX, *ASSETS, *pages])
+        folder = free_folder(outputs or run, run, [INDEX, *ASSETS, *pages])
         with folder.updating(indexes={INDEX}) as staging:
             way_to = partial(os.path.relpath, start=folder.path.resolve())
             trials = (page for home in {run, outputs or run} for page in home.resolve().glob("trials/*.html"))
@@ -54,9 +54,9 @@ def write_report(run: Path, outputs: Path | None = None) -> Path:
     return folder.path / INDEX
 
 
-def _free_folder(parent: Path, run: Path, names: list[str]) -> OutputFolder:
+def free_folder(parent: Path, run: Path, names: list[str], stem: str = "report") -> OutputFolder:
     """The first of report, report-2, ... where writing `names` would replace nothing of the user's."""
-    folders = (OutputFolder(parent / ("report" if n == 1 else f"report-{n}"), run) for n in count(1))
+    folders = (OutputFolder(parent / (stem if n == 1 else f"{stem}-{n}"), run) for n in count(1))
     return next(folder for folder in folders if not folder.conflict(names))
 
 
@@ -64,7 +64,7 @@ def _fill(folder: Path, run: Path, pages: dict[str, Journal], screenshots: str, 
     """`screenshots` is the way from the report to the run's own. `trials` are the ways to their pages."""
 
     def write(name: str, template: str, **variables: object) -> None:
-        page = TEMPLATES.get_template(template).render(variables, run=run.resolve().name, words=DESCRIPTIONS)
+        page = TEMPLATES.get_template(template).render(variables, run=run.resolve().name)
         (folder / name).write_text(page, encoding="utf-8", errors="replace")
 
     for name in ASSETS:

@@ -1,6 +1,6 @@
 """The page of a judge trial: the sets that a judge got wrong, and those on which judges differ."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -14,22 +14,22 @@ from alpha.trial.figures import Trial, disagreement, right_endings, win_rate
 
 # For each judge's mistakes, and for the disagreements. A browser decodes three screens for each.
 MAX_SETS = 150
-DIFFER = "The judges differ"
+RANKS, ENDS, DIFFER = "ranks wrongly", "misjudges an ending", "The judges differ"
 
 
-def write_trial_page(trial: Trial, answered: Mapping[Question, Case], file: Path) -> None:
-    """The screens that it shows are copied to `screens/` beside it. Raises `OSError`."""
-    names = [judge.name for judge in trial.judges]
-    lists = {
-        f"{name} is wrong": [
-            question for question, case in answered.items() if _is_wrong(case, name, trial.confirm)
-        ]
-        for name in names
-    }
-    if len(names) > 1:
-        lists[DIFFER] = [
-            question for question, case in answered.items() if disagreement(case, names, trial.confirm)
-        ]
+def write_trial_page(
+    trial: Trial, named: Sequence[str], answered: Mapping[Question, Case], file: Path
+) -> None:
+    """The judges come in the order `named`. The screens are copied to `screens/`. Raises `OSError`."""
+    names = [*dict.fromkeys([*named, *(judge.name for judge in trial.judges)])]
+    lists: dict[str, list[Question]] = {f"{name} {fault}": [] for name in names for fault in (RANKS, ENDS)}
+    for question, case in answered.items():
+        for fault in _faults(case, names, trial.confirm):
+            lists[fault].append(question)
+    lists[DIFFER] = [
+        question for question, case in answered.items() if disagreement(case, names, trial.confirm)
+    ]
+    lists = {title: questions for title, questions in lists.items() if questions}
     shown_in = [{*questions[:MAX_SETS]} for questions in lists.values()]
     (folder := file.with_name("screens")).mkdir(exist_ok=True)
     sets = [
@@ -42,16 +42,19 @@ def write_trial_page(trial: Trial, answered: Mapping[Question, Case], file: Path
         name=file.stem,
         counts={title: len(questions) for title, questions in lists.items()},
         most=MAX_SETS,
+        kinds=[*trial.mistakes],
         sets=sets,
         style=files("alpha.report").joinpath("web/report.css").read_text(encoding="utf-8"),
     )
     file.write_text(page, encoding="utf-8", errors="replace")
 
 
-def _is_wrong(case: Case, judge: str, confirm: float) -> bool:
-    return (case.ranked and win_rate(case, judge, label=True) < 1) or not all(
-        right_endings(case, judge, confirm)
-    )
+def _faults(case: Case, judges: Sequence[str], confirm: float) -> Iterator[str]:
+    for judge in judges:
+        if case.ranked and win_rate(case, judge, label=True) < 1:
+            yield f"{judge} {RANKS}"
+        if not all(right_endings(case, judge, confirm)):
+            yield f"{judge} {ENDS}"
 
 
 def _set(shown: Shown, case: Case, names: list[str], confirm: float, folder: Path) -> dict[str, Any]:
@@ -84,5 +87,5 @@ def _set(shown: Shown, case: Case, names: list[str], confirm: float, folder: Pat
         "screen": screen(shown.path.observation),
         "view": view((state.screenshot for state in states), first_steps),
         "candidates": candidates,
-        "wrong": [name for name in names if _is_wrong(case, name, confirm)],
+        "wrong": [*_faults(case, names, confirm)],
     }

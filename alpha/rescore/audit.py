@@ -1,6 +1,6 @@
 """Score the nodes of a saved run with their task's evaluator. The search is over, and learns nothing."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -43,14 +43,28 @@ class Audit:
         only_failed: bool,
         outputs: Path | None = None,
     ) -> "Audit":
+        def wanted(history: History) -> Iterable[Node]:
+            if only_failed and (history.ended.score or 0) >= SUCCESS:
+                return ()
+            return history.tree.nodes if every_node else ends(history)
+
+        return cls.of_nodes(run, overrides, wanted, outputs)
+
+    @classmethod
+    def of_nodes(
+        cls,
+        run: Path,
+        overrides: dict[str, object],
+        wanted: Callable[[History], Iterable[Node]],
+        outputs: Path | None,
+    ) -> "Audit":
         pending, starts = {}, []
         for journal, history in undamaged(saved := journals(run, outputs)):
             # Replaying a task that cannot branch would change things outside its desktop.
-            if not history.started.spec.branching or (only_failed and (history.ended.score or 0) >= SUCCESS):
+            if not history.started.spec.branching:
                 continue
-            wanted = history.tree.nodes if every_node else ends(history)
             scored = {id for id, audited in history.audit.items() if audited.score is not None}
-            if ids := [node.id for node in wanted if node.id not in scored]:
+            if ids := [node.id for node in wanted(history) if node.id not in scored]:
                 pending[journal] = ids
                 starts.append(history.started)
         first = starts[0] if starts else saved[0].started()
@@ -62,6 +76,10 @@ class Audit:
             require_runnable([start.located(run) for start in starts], backend) if starts else Platform()
         )
         return cls(backend, platform, config, pending, run)
+
+    @property
+    def nodes(self) -> int:
+        return sum(map(len, self.pending.values()))
 
     async def perform(self, watch: Watcher) -> None:
         try:

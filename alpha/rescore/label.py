@@ -68,7 +68,7 @@ class Labelling:
         config, spec = self.config, self.config.for_role("policy")
         values = config.model_dump(mode="json", include={*DEFINING, *settings_of([config.part("policy")])})
         values |= {"policy": config.part("policy").name, "prompt": self.resources.prompts.get("policy")}
-        values |= {"model": config.policy_model or spec.model, "effort": spec.effort, "request": spec.body}
+        values |= {"model": config.policy_model or spec.model, "effort": spec.effort, **spec.body}
         return LabelSettings(settings=values)
 
     @property
@@ -146,6 +146,9 @@ async def labelling(
     run: Path, outputs: Path | None, flags: Mapping[str, Any], *, sets: int | None, most: int
 ) -> AsyncIterator[Labelling]:
     """Check everything, and yield the work. Raises `InputError`, and starts nothing."""
+    if outputs:
+        with trying_to(f"write in {outputs}"):
+            (outputs / "labels").mkdir(exist_ok=True)
     flags, saved = {**flags}, journals(run, outputs)
     ids = [journal.started().spec.task.id for journal in saved]
     wanted = (
@@ -203,8 +206,12 @@ def _config(started: Started, flags: dict[str, Any]) -> Config:
 
 def _require_same(first: Sequence[object], settings: LabelSettings) -> None:
     for saved in (each.settings for each in first if isinstance(each, LabelSettings)):
-        if changed := [name for name, value in settings.settings.items() if saved.get(name) != value]:
+        now = settings.settings
+        if changed := [name for name in saved | now if saved.get(name) != now.get(name)]:
+            earlier = (
+                "another prompt" if name == "prompt" else f"{name}={saved.get(name)}" for name in changed
+            )
             raise InputError(
-                f"This run has labels from rollouts with another {' and '.join(changed)}. "
-                "Give the same settings, or label a copy of the run without its labels/."
+                f"The labels that are saved came from rollouts with {' and '.join(earlier)}. "
+                "Give the same settings, or keep the new labels apart with --out DIR."
             )

@@ -7,6 +7,7 @@ from alpha.record import Record
 from alpha.runs.estimate import Estimate
 from alpha.runs.plan import Plan
 from alpha.search.settings import SPENDING
+from alpha.store.folder import saved_journals
 from alpha.store.summary import total_cost
 
 # A guess.
@@ -15,6 +16,9 @@ SECONDS_PER_CALL = 20
 
 class Forecast(Record):
     tasks: int
+    """Those that are left to run."""
+    finished: int = 0
+    """Those that the run in `--out` has finished, and that cost nothing more."""
     skipped: dict[str, str]
     """Why a task cannot run, by its id."""
     without_branching: tuple[str, ...]
@@ -29,18 +33,23 @@ class Forecast(Record):
     cost_usd: float | None
 
     @classmethod
-    def of(cls, plan: Plan) -> "Forecast":
-        specs = [start.spec for start in plan.starts if start.spec.task.id not in plan.skipped]
+    def of(cls, plan: Plan, *, resuming: bool = True) -> "Forecast":
+        histories = (journal.read(screens=False) for journal in saved_journals(plan.out) if resuming)
+        over = ("scored",) if plan.config.retry_errors else ("scored", "error")
+        finished = {history.started.spec.task.id for history in histories if history.ended.status in over}
+        left_out = {*plan.skipped, *finished}
+        specs = [start.spec for start in plan.starts if start.spec.task.id not in left_out]
         counts = Counter(spec.branching for spec in specs)
         kinds = [(count, _Task(plan, branching)) for branching, count in counts.items()]
         return cls(
             tasks=len(specs),
+            finished=len(finished),
             skipped=plan.skipped,
             without_branching=tuple(spec.task.id for spec in specs if not spec.branching),
             model_calls=sum(count * task.estimate.calls for count, task in kinds),
             resets=sum(count * task.resets for count, task in kinds),
             ceiling=not any(getattr(plan.config, name) for name in SPENDING if name != "max_calls"),
-            envs=max(task.envs for _, task in kinds) * plan.concurrent_tasks,
+            envs=max((task.envs for _, task in kinds), default=0) * plan.concurrent_tasks,
             hours=round(sum(count * task.hours for count, task in kinds) / plan.concurrent_tasks, 2),
             env_hours=round(sum(count * task.hours * task.envs for count, task in kinds), 2),
             cost_usd=total_cost((cost := task.estimate.cost_usd) and count * cost for count, task in kinds),

@@ -1,7 +1,7 @@
 """All that is settled and checked before a run starts anything or pays for anything."""
 
 import os
-from collections.abc import AsyncIterator, Iterator, Sequence
+from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, AsyncExitStack, aclosing, asynccontextmanager, nullcontext
 from dataclasses import dataclass, field
 from importlib.util import find_spec
@@ -18,7 +18,7 @@ from alpha.runs.estimate import Estimate
 from alpha.runs.exporter import Exporter
 from alpha.runs.machines import Machines, ThisMachine
 from alpha.runs.resume import matching, with_saved_detections, with_saved_domains
-from alpha.runs.tasks import refuse, select_tasks, unrunnable
+from alpha.runs.tasks import Source, refuse, select_tasks, unrunnable
 from alpha.runs.untouched import UntouchedScores
 from alpha.search.agent import Agent
 from alpha.search.backup import Backup
@@ -29,7 +29,7 @@ from alpha.store.folder import new_folder, saved_journals
 from alpha.store.history import VERSION, SavedSettings, Started
 from alpha.strategies.rollouts import Greedy
 
-Sources = str | Path | Sequence[str | Path]
+Sources = Source | Sequence[Source]
 
 SKIP = "With --skip-unrunnable the others run, and these count as errors."
 NOT_COMPARABLE = (
@@ -74,11 +74,15 @@ class Plan:
         return self.strategy if spec.branching else Greedy(self.config)
 
 
+def listed(tasks: Sources) -> Sequence[Source]:
+    return [tasks] if isinstance(tasks, str | Path | Mapping) else tasks
+
+
 @asynccontextmanager
 async def planned(tasks: Sources, config: Config, shared: Shared | None = None) -> AsyncIterator[Plan]:
     """Check a run, and yield its plan with its models ready. Raises `InputError`, and writes nothing."""
     config = with_saved_detections(config)
-    config, backend, specs = select_tasks([tasks] if isinstance(tasks, str | Path) else tasks, config)
+    config, backend, specs = select_tasks(listed(tasks), config)
     specs = with_saved_domains(specs, config)
     if not shared:
         # In a comparison, a setting may be meant for only some of the variants.

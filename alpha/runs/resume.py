@@ -98,10 +98,11 @@ def _changes(saved: Iterable[Journal], given: Sequence[Started], config: Config)
         ):
             edited.append(old.spec.task.id)
     yield from settings
-    for how, ids in {"left out": left_out, "added": [*unseen], "changed": edited}.items():
+    for how, ids in {"left out": left_out, "changed": edited}.items():
         if ids:
             more = f" and {len(ids) - MAX_NAMED:,} more" * (len(ids) > MAX_NAMED)
-            yield f"tasks {how}: {', '.join(ids[:MAX_NAMED])}{more}"
+            hint = " (name them too: a run can only grow)" * (ids is left_out)
+            yield f"tasks {how}: {', '.join(ids[:MAX_NAMED])}{more}{hint}"
 
 
 def _settings(old: Started, new: Started, config: Config) -> Iterator[str]:
@@ -113,7 +114,11 @@ def _settings(old: Started, new: Started, config: Config) -> Iterator[str]:
         free = name in new.declared.may_change and not (
             name.endswith("base_url") and None in (before.get(name), after.get(name))
         )
-        if before.get(name) != after.get(name) and not free:
+        # A part that was the default may now be named.
+        roles = [
+            {str(role): part for role, part in each.declared.roles.items()}.get(name) for each in (old, new)
+        ]
+        if before.get(name) != after.get(name) and not (free or (roles[0] and roles[0] == roles[1])):
             yield _change(name, before.get(name), after.get(name))
     for role, prompt in old.prompts.items():
         if prompt != new.prompts.get(role, prompt):

@@ -9,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from alpha.envs.backend import Backend
+from alpha.envs.threads import in_event_loop
 from alpha.errors import Halt, InputError
 from alpha.redaction import describe
 from alpha.runs.config import Config
@@ -19,7 +20,7 @@ from alpha.runs.session import TaskSession
 from alpha.search.calls import Called
 from alpha.search.events import Setback
 from alpha.search.protocols import Fault
-from alpha.store.folder import open_run, saved_journals
+from alpha.store.folder import add_tasks, open_run, saved_journals
 from alpha.store.history import Ended, Event, History, Started, Status
 from alpha.store.journal import Journal, write_whole
 from alpha.store.summary import Summary, TaskResult
@@ -34,14 +35,22 @@ Watcher = Callable[[History, Event], None]
 def run(tasks: Sources, config: Config | None = None, *, watch: Watcher | None = None) -> Summary:
     """Search and score tasks, as `alpha run` does. If `config.out` already holds this run, it is resumed.
 
+    Tasks that it does not hold yet are added to it.
+
     Args:
-        tasks: A task file, a folder, an OSWorld index or a suite such as `"starter"`; or a list of those.
+        tasks: A task file, a folder, an OSWorld index or a suite such as `"starter"`; a task as a dict;
+            or a list of those.
         config: The settings. By default, `Config()`.
         watch: Is called with a task's `History` and each journal event, which that history includes.
 
     Raises:
         InputError: For bad input, before any work starts.
+        RuntimeError: Inside an event loop, such as a notebook's, which needs `run_async`.
     """
+    if in_event_loop():
+        raise RuntimeError(
+            "An event loop is running here, as in a notebook. Use `await alpha.run_async(...)`."
+        )
     return asyncio.run(run_async(tasks, config, watch=watch))
 
 
@@ -57,7 +66,9 @@ async def run_saved(plan: Plan, watch: Watcher) -> Summary:
         async with plan.machines.lease(plan.platform) as backend:
             await backend.start()
     with open_run(plan.out, plan.starts) as journals:
-        runner = _Runner(plan, matching(plan.out, journals, plan.starts, plan.config), watch)
+        saved = matching(plan.out, journals, plan.starts, plan.config)
+        saved |= add_tasks(plan.out, [start for start in plan.starts if start.spec.task.id not in saved])
+        runner = _Runner(plan, saved, watch)
         try:
             await runner.run()
         finally:
@@ -251,7 +262,7 @@ class _Runner:
     def _note(self, id: str, history: History) -> None:
         self._results[id] = TaskResult.of(history)
         # Each journal's settings are an object of their own, which would add up over thousands of tasks.
-        unchanged = history.started.model_dump() == self._given[id].model_dump()
+        unchanged = history.started.same_as(self._given[id])
         self._starts[id] = self._given[id] if unchanged else history.started
 
     @contextmanager

@@ -81,7 +81,7 @@ class TaskSession:
         resumable = resumable and not (history.ended.error and _never_usable(history))
         earlier = [*history.events] if resumable else []
         cut_short = not history.ended.error and (history.tree.iterations or history.calls)
-        if history.events or history.ended.error or history.started.model_dump() != start.model_dump():
+        if history.events or history.ended.error or not history.started.same_as(start):
             self._emit(Resumed(**{name: getattr(start, name) for name in RENEWED}))
         if reason := plan.skipped.get(start.spec.task.id):
             raise NotAttempted(reason)

@@ -1,14 +1,20 @@
 """From what a user names to the tasks of a run."""
 
+import json
 import os
+import tempfile
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 from alpha.envs.backend import Backend, Platform, TaskSpec
 from alpha.errors import InputError, unknown
 from alpha.runs.config import Config, validated
 from alpha.runs.registry import load, registered, resolve
 from alpha.runs.settings import PartSettings
+
+Source = str | Path | Mapping[str, Any]
+"""A file, a folder, an index, a suite, or a task itself."""
 
 MAX_NAMED = 20
 SUITES = "alpha.suites"
@@ -19,7 +25,7 @@ NO_CHECKOUT = (
 )
 
 
-def gather_tasks(sources: Sequence[str | Path], backend: Backend, config: Config) -> list[TaskSpec]:
+def gather_tasks(sources: Sequence[Source], backend: Backend, config: Config) -> list[TaskSpec]:
     """The tasks of each file, folder, index or suite, in order and each once."""
     found: dict[str, TaskSpec] = {}
     for source in sources:
@@ -38,7 +44,9 @@ def gather_tasks(sources: Sequence[str | Path], backend: Backend, config: Config
     return list(found.values())
 
 
-def _load(source: str | Path, backend: Backend, config: Config) -> list[TaskSpec]:
+def _load(source: Source, backend: Backend, config: Config) -> list[TaskSpec]:
+    if isinstance(source, Mapping):
+        return _load_dict(source, backend)
     suite, _, argument = str(source).partition(":")
     suites = registered(SUITES).names
     # A suite's name wins, so that `--out starter` cannot change what it means. `./starter` is a path.
@@ -51,7 +59,22 @@ def _load(source: str | Path, backend: Backend, config: Config) -> list[TaskSpec
     return backend.load(Path(source))
 
 
-def select_tasks(sources: Sequence[str | Path], config: Config) -> tuple[Config, Backend, list[TaskSpec]]:
+def _load_dict(task: Mapping[str, Any], backend: Backend) -> list[TaskSpec]:
+    """It is read as a file with that content would be, in the domain `tasks` and the current folder."""
+    name = f"the dict with the id {task.get('id')!r}"
+    with tempfile.TemporaryDirectory() as folder:
+        (file := Path(folder, "tasks", "task.json")).parent.mkdir()
+        try:
+            file.write_text(json.dumps({**task}, default=os.fspath))
+            specs = backend.load(file)
+        except (TypeError, ValueError) as error:
+            raise InputError(f"{name} is not JSON: {error}") from None
+        except InputError as error:
+            raise InputError(str(error).replace(str(file), name)) from None
+    return [spec.model_copy(update={"source": name, "folder": None}) for spec in specs]
+
+
+def select_tasks(sources: Sequence[Source], config: Config) -> tuple[Config, Backend, list[TaskSpec]]:
     """The tasks that `domain` and `id` ask for, with the environment that they or the settings name."""
     # It may have been changed by `model_copy`, which checks nothing and applies no part's defaults.
     config = validated(config.given)

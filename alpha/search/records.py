@@ -34,6 +34,9 @@ class Screenshot(Record):
     def digest(self) -> str:
         return hashlib.sha256(self.png).hexdigest()
 
+    def _repr_png_(self) -> bytes:
+        return self.png
+
     # In JSON it is only a hash. The pydantic context maps hashes to bytes.
     @model_serializer
     def _by_hash(self, info: SerializationInfo) -> dict[str, Any]:
@@ -98,6 +101,9 @@ class Observation(Record):
     """The accessibility tree, if it was asked for."""
     windows: tuple[str, ...] = ()
     """The titles of the open windows, the frontmost first, where an environment needs them."""
+
+    def _repr_png_(self) -> bytes:
+        return self.screenshot.png
 
 
 class Proposal(Record):

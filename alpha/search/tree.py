@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 
 from alpha.search.budget import Spent
 from alpha.search.corrections import recalibrate, refuted
+from alpha.search.display import tree_as_html
 from alpha.search.events import Child, Expanded, Lost, Rooted, SearchEvent
 from alpha.search.node import ChunkId, Node
 from alpha.search.settings import SearchSettings
@@ -45,6 +46,9 @@ class Tree:
     def iterations(self) -> int:
         """The expansions so far."""
         return self.spent.iterations
+
+    def _repr_html_(self) -> str | None:
+        return tree_as_html(self.root, self.best) if self.nodes else None
 
     def apply(self, event: SearchEvent) -> None:
         # This takes time in proportion to the node's depth, whatever the tree's size.

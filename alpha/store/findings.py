@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from statistics import fmean
 from typing import Literal
 
+from pydantic import computed_field
+
 from alpha.record import Record
 from alpha.search.node import Node
 from alpha.store.history import History
@@ -16,12 +18,14 @@ SUCCESS = 0.9
 Finding = Literal["solved", "not_found", "passed_over", "bad_restore", "unfinished", "not_audited"]
 DESCRIPTIONS: dict[Finding, str] = {
     "solved": "solved",
-    "not_found": "no explored path succeeded",
-    "passed_over": "a path succeeded, and was passed over",
-    "bad_restore": "a restore went wrong",
+    "not_found": "policy: no explored path succeeded",
+    "passed_over": "judge: a path succeeded, and was passed over",
+    "bad_restore": "restore: a desktop did not repeat its path",
     "unfinished": "the search did not finish",
     "not_audited": "not audited",
 }
+Cause = Literal["policy", "judge", "restore"]
+CAUSES: dict[Finding, Cause] = {"not_found": "policy", "passed_over": "judge", "bad_restore": "restore"}
 
 
 def ends(history: History) -> list[Node]:
@@ -67,7 +71,22 @@ class TaskAudit(Record):
     successes: tuple[int, ...]
     audited: int
     unrestored: int
+    """The nodes that the audit could not restore. Any of them might have succeeded."""
     errors: tuple[str, ...]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def cause(self) -> Cause | None:
+        """The part to look at, for a task that failed."""
+        return CAUSES.get(self.finding)
+
+    @property
+    def description(self) -> str:
+        leaves = f"{self.unrestored} {'leaf' if self.unrestored == 1 else 'leaves'}"
+        unknown = f", but {leaves} could not be restored" * bool(
+            self.unrestored and self.finding == "not_found"
+        )
+        return DESCRIPTIONS[self.finding] + unknown
 
     @classmethod
     def of(cls, history: History) -> "TaskAudit":
@@ -102,11 +121,26 @@ def _finding(history: History, successes: list[Node]) -> Finding:
 
 
 class Findings(Record):
+    """The outcome of `audit`. Its attributes are the keys of `alpha audit --json`."""
+
     success_rate: float
     """The success rate that the run itself got. An audit never changes it."""
     upper_bound: float
     """The success rate if the best audited node had always been chosen. The search did not achieve it."""
     tasks: tuple[TaskAudit, ...]
+
+    @computed_field  # type: ignore[prop-decorator]
+    @property
+    def causes(self) -> dict[Cause, int]:
+        """The number of tasks that failed for each cause."""
+        return {cause: sum(task.cause == cause for task in self.tasks) for cause in CAUSES.values()}
+
+    @property
+    def description(self) -> str:
+        counts = ", ".join(f"{cause} {count}" for cause, count in self.causes.items())
+        unsure = sum(task.cause == "policy" and task.unrestored > 0 for task in self.tasks)
+        doubt = f" In {unsure} of the policy's, some leaves could not be restored, and might have succeeded."
+        return f"Failed tasks by cause: {counts}.{doubt * bool(unsure)}"
 
     @classmethod
     def of(cls, audits: Iterable[TaskAudit]) -> "Findings":

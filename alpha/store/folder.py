@@ -41,13 +41,10 @@ def run_id(out: Path) -> str:
 
 
 def outputs_of(run: Path, out: Path | None) -> Path | None:
-    """Check a folder that is to hold a run's audit, trials or report, and mark it as that run's."""
+    """Check a folder that is to hold a run's audit, labels, trials or report, and mark it as that run's."""
     if out is None or out.resolve() == run.resolve():
         return None
-    first = journals(run)[0].started()
-    # A run of 0.1.0 may have no id.
-    identity = run_id(run) or first.model_dump_json(include={"spec", "config"})
-    identity = hashlib.sha256(identity.encode()).hexdigest()
+    identity = _identity(run)
     with trying_to(f"write in {out}"):
         if not (mark := out / OUTPUTS_OF).exists():
             require_empty(out).mkdir(parents=True, exist_ok=True)
@@ -55,6 +52,18 @@ def outputs_of(run: Path, out: Path | None) -> Path | None:
         if mark.read_text(errors="replace") != identity:
             raise InputError(f"{out} holds files made from another run. Choose another --out.")
     return out
+
+
+def holds_outputs_of(run: Path, folder: Path) -> bool:
+    return (folder / OUTPUTS_OF).read_text(errors="replace") == _identity(run)
+
+
+def _identity(run: Path) -> str:
+    first = journals(run)[0].started()
+    # A run of 0.1.0 may have no id.
+    return hashlib.sha256(
+        (run_id(run) or first.model_dump_json(include={"spec", "config"})).encode()
+    ).hexdigest()
 
 
 def saved_journals(out: Path) -> list[Journal]:
@@ -84,6 +93,16 @@ def open_run(out: Path, starts: Sequence[Started]) -> Iterator[list[Journal]]:
         yield journals(out)
 
 
+def add_tasks(out: Path, starts: Sequence[Started]) -> dict[str, Journal]:
+    """Give an open run more journals, and return them by id. After each one, it is a whole run."""
+    added = {}
+    with _saving_in(out):
+        for number, start in enumerate(starts, len(journals(out)) + 1 if starts else 0):
+            added[start.spec.task.id] = journal = Journal(out / "journals" / _journal_name(number, start))
+            journal.create(start.model_copy(update={"tasks": number, "added": True}))
+    return added
+
+
 @contextmanager
 def locked(file: Path) -> Iterator[None]:
     """Hold the lock on the folder that `file` is in. The system releases it however this process ends."""
@@ -101,10 +120,13 @@ def _begin(out: Path, starts: Sequence[Started]) -> None:
     shutil.rmtree(folder := out / f"journals{PARTIAL}", ignore_errors=True)
     folder.mkdir()
     for number, start in enumerate(starts, 1):
-        # The id in its name is only a help to people.
-        slug = re.sub(r"[^A-Za-z0-9_-]+", "_", start.spec.task.id)[:80]
-        Journal(folder / f"{number:05}-{slug}.jsonl").append(start)
+        Journal(folder / _journal_name(number, start)).append(start)
     folder.replace(out / "journals")
+
+
+def _journal_name(number: int, start: Started) -> str:
+    # The id in it is only a help to people.
+    return f"{number:05}-{re.sub(r'[^A-Za-z0-9_-]+', '_', start.spec.task.id)[:80]}.jsonl"
 
 
 def _saving_in(out: Path) -> AbstractContextManager[None]:

@@ -13,6 +13,7 @@ from alpha.envs.inspection import Check
 from alpha.record import Record
 from alpha.redaction import Redacted
 from alpha.search.calls import Called, Role
+from alpha.search.display import tree_as_html
 from alpha.search.events import Expanded, Restored, Rooted, SearchEvent, Setback, Stop, Travel
 from alpha.search.node import Node
 from alpha.search.settings import SearchSettings
@@ -76,6 +77,8 @@ class Started(Record):
     """Each role's instructions, the user's or the built-in ones, as they were written."""
     tasks: int | None = None
     """The number of tasks in the run, so that a missing journal is noticed."""
+    added: bool = False
+    """Whether it joined a run that had begun. `tasks` then counts it and those before it."""
     task_file: tuple[str, ...] = ()
     """For a task that needs files beside its own: its path from the run's folder, and its absolute path."""
 
@@ -85,6 +88,10 @@ class Started(Record):
         # Path.is_file would raise in a folder that this user may not read.
         file = next(filter(os.path.isfile, files), None)
         return self.spec.model_copy(update={"folder": file.parent, "source": str(file)} if file else {})
+
+    def same_as(self, other: "Started") -> bool:
+        """Whether they differ in nothing but the size of their run."""
+        return self.model_dump(exclude={"tasks", "added"}) == other.model_dump(exclude={"tasks", "added"})
 
     @property
     def is_replay(self) -> bool:
@@ -210,6 +217,9 @@ class History:
     def restores(self) -> list[Restored]:
         """The `restored` events: one for each time that an environment was checked against a node."""
         return [travel for travel in self.travels if isinstance(travel, Restored)]
+
+    def _repr_html_(self) -> str | None:
+        return tree_as_html(self.tree.root, self.chosen or self.tree.root) if self.tree.nodes else None
 
     def apply(self, event: Event) -> None:
         match event:

@@ -81,8 +81,14 @@ class Journal:
         self._file, self._run = file, file.parent.parent
         folders = [folder for folder in (self._run, outputs) if folder]
         self.audit = Sidecar(file.name, *(folder / "audit" for folder in folders))
-        self.labels = Sidecar(file.name, *(folder / "labels" for folder in folders))
+        # Two folders' labels may be from two policies, so only one folder's are used.
+        self.labels = Sidecar(
+            file.name, (outputs if outputs and (outputs / "labels").exists() else self._run) / "labels"
+        )
         self._screenshots = _Screenshots(self._run / "screenshots")
+
+    def create(self, start: Started) -> None:
+        write_whole(self._file, self._line(start) + b"\n")
 
     def append(self, event: Event, *, durably: bool = False) -> None:
         """Screenshots are stored before the line that refers to them."""
@@ -239,15 +245,16 @@ def journals(folder: Path, outputs: Path | None = None) -> list[Journal]:
 def _require_each_once(folder: Path, files: list[Path]) -> None:
     by_task: dict[str, Path] = {}
     by_number: dict[int, Path] = {}
-    counts = set()
+    counts: set[Any] = set()
+    with_additions = [len(_summarised(folder))]
     for file in files:
         task, number = file.name, _number(file)
         with suppress(*_UNREADABLE):
             task = (started := _first_line(file))["spec"]["task"]["id"]
-            counts.add(started.get("tasks"))
+            (with_additions.append if started.get("added") else counts.add)(started.get("tasks"))
         for other in {by_task.setdefault(task, file), by_number.setdefault(number, file)} - {file}:
             raise InputError(f"{other} and {file} stand for the same task. Move the stray one away.")
-    count = min(counts - {None}, default=None) or len(_summarised(folder)) or max(by_number)
+    count = max(min(counts - {None}, default=0), *with_additions) or max(by_number)
     if len(files) > count:
         raise InputError(f"{files[-1]} is one journal too many for a run of {count:,} tasks. Move it away.")
     if missing := [number for number in range(1, count + 1) if number not in by_number]:

@@ -38,5 +38,6 @@ class VerdictCache:
         )
 
     def add(self, key: str | None, answer: Answer) -> None:
-        if key:
+        """One that could not be read is asked for again, since its server may have been mended."""
+        if key and all(verdict.score is not None for verdict in answer.verdicts):
             self.file.append(_Line(key=key, answer=answer), durably=True)

@@ -7,8 +7,9 @@ from pathlib import Path
 from statistics import fmean
 
 from alpha.benchmark.cases import RECORDED, Answer, Candidate, Case
-from alpha.compare import paired
+from alpha.comparisons import paired
 from alpha.record import Record
+from alpha.search.calls import Called
 from alpha.search.node import CREDIBLE
 from alpha.search.records import Verdict
 from alpha.store.summary import total_cost
@@ -55,18 +56,25 @@ class JudgeResult(Record):
     unreadable: Share | None
     askings: int
     calls: int
-    """Those that this trial made. Their cost is `cost_usd`."""
+    """Those that this trial made, or for `recorded` those that the run did. Their cost is `cost_usd`."""
     cached_calls: int
     cost_usd: float | None
+    first_unusable: str | None
+    """What was wrong with its first reply that could not be used."""
 
     @classmethod
     def of(
-        cls, name: str, cases: Sequence[Case], confirm: float, described: Described | None
+        cls,
+        name: str,
+        cases: Sequence[Case],
+        confirm: float,
+        described: Described | None,
+        paid: Sequence[Called] | None,
     ) -> "JudgeResult":
         asked = [(case, answer) for case in cases for answer in case.answers[name]]
         ranked = [case for case in cases if case.ranked]
         calls = [call for _, answer in asked for call in answer.calls]
-        paid = [call for call in calls if name == RECORDED or not call.cached]
+        spent = calls if paid is None else paid
         judged = [(case.task, score, each) for case in cases for each, score in judged_endings(case, name)]
         endings = [(task, score, bool(each.succeeds)) for task, score, each in judged]
         failed = [(task, (score or 0) >= confirm, each) for task, score, each in judged if not each.succeeds]
@@ -102,9 +110,10 @@ class JudgeResult(Record):
             ),
             unreadable=Share.of((case.task, v.score is None) for case, a in asked for v in a.verdicts),
             askings=len(asked),
-            calls=len(paid),
-            cached_calls=len(calls) - len(paid),
-            cost_usd=total_cost(call.cost_usd for call in paid),
+            calls=len(spent),
+            cached_calls=sum(call.cached for call in calls),
+            cost_usd=total_cost(call.cost_usd for call in spent),
+            first_unusable=next((call.problem for call in calls if call.problem and not call.failed), None),
         )
 
 
@@ -129,6 +138,8 @@ class Disagreement(Record):
 
 
 class Trial(Record):
+    """The outcome of `judge`. Its attributes are the keys of `alpha judge --json`."""
+
     simulated: bool
     sets: int
     ranked_sets: int
@@ -142,6 +153,7 @@ class Trial(Record):
     unaudited_tasks: int
     good_first_by_chance: float | None
     first_shown_by_chance: float | None
+    accuracy_accepting_nothing: float | None
     judges: tuple[JudgeResult, ...]
     """The best at `good_first` comes first."""
     differences: tuple[Difference, ...]
@@ -155,11 +167,17 @@ class Trial(Record):
 
     @classmethod
     def of(
-        cls, cases: Sequence[Case], judges: Mapping[str, Described], confirm: float, *, simulated: bool
+        cls,
+        cases: Sequence[Case],
+        judges: Mapping[str, Described],
+        paid: Mapping[str, Sequence[Called]],
+        confirm: float,
+        *,
+        simulated: bool,
     ) -> "Trial":
         cases = sorted(cases, key=lambda case: (case.task, [each.node for each in case.candidates]))
         names = [RECORDED] * all(RECORDED in case.answers for case in cases) + [*judges]
-        results = [JudgeResult.of(name, cases, confirm, judges.get(name)) for name in names]
+        results = [JudgeResult.of(name, cases, confirm, judges.get(name), paid.get(name)) for name in names]
         results.sort(
             key=lambda result: -share.value if (share := result.good_first or result.accuracy) else 0
         )
@@ -167,6 +185,7 @@ class Trial(Record):
         pairs = list(combinations([result.name for result in results if result.name != RECORDED], 2))
         ranked = [case for case in cases if case.ranked]
         good = [fmean(bool(each.better) for each in case.candidates) for case in ranked]
+        failed = [not each.succeeds for case in cases for each, _ in judged_endings(case, names[0])]
         first = [1 / len(case.candidates) for case in cases if len(case.candidates) > 1]
         return cls(
             simulated=simulated,
@@ -179,6 +198,7 @@ class Trial(Record):
             unaudited_tasks=len({case.task for case in cases} - {c.task for c in cases if c.labelled_by}),
             good_first_by_chance=fmean(good) if good else None,
             first_shown_by_chance=fmean(first) if first else None,
+            accuracy_accepting_nothing=fmean(failed) if failed else None,
             judges=tuple(results),
             differences=_differences(pairs, ranked, lambda case, name: [win_rate(case, name, label=True)]),
             accuracy_differences=_differences(

@@ -1,7 +1,7 @@
 """Put sets of siblings to judges."""
 
 import random
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
@@ -21,6 +21,8 @@ from alpha.trial.cache import VerdictCache
 from alpha.trial.judges import Entrant
 
 SETS_AT_ONCE = 4
+# A judge whose first this many replies were all unusable is not worth paying for any longer.
+MAX_UNUSABLE = 12
 
 
 class TrialForecast(Record):
@@ -53,6 +55,8 @@ class Rejudging:
     answered: dict[Question, Case] = field(default_factory=dict)
     failures: list[str] = field(default_factory=list)
     """For each set that is left out, why a provider did not answer it."""
+    paid: dict[str, list[Called]] = field(default_factory=lambda: defaultdict(list))
+    """Each judge's calls, including those for sets that were left out."""
 
     def forecast(self) -> TrialForecast:
         """This loads every set, so a damaged one is found before anything is paid for."""
@@ -86,9 +90,7 @@ class Rejudging:
             for question in waiting:
                 case, shown = question.case, question.load()
                 try:
-                    answers = await together(
-                        self._ask(each, question, shown) for each in self.entrants.values()
-                    )
+                    answers = await together(self._ask(name, question, shown) for name in self.entrants)
                 except ModelError as error:
                     self.failures.append(f"{case.task}: {describe(error)}")
                 except BaseException:
@@ -117,10 +119,13 @@ class Rejudging:
         turns = [0, *draw.sample(range(1, size), min(self.orders, size) - 1)]
         return [shuffled[by:] + shuffled[:by] for by in turns]
 
-    async def _ask(self, entrant: Entrant, question: Question, shown: Shown) -> tuple[Answer, ...]:
-        digest, case = shown.digest, question.case
+    async def _ask(self, name: str, question: Question, shown: Shown) -> tuple[Answer, ...]:
+        """Orders and cached verdicts go by the canonical order, so that a set is the same from any source."""
+        entrant, paid, case = self.entrants[name], self.paid[name], question.case
 
         def claim() -> bool:
+            if len(paid) >= MAX_UNUSABLE and all(call.problem and not call.failed for call in paid):
+                entrant.limiter.halt(f"no reply of {name} could be used ({paid[0].problem})")
             entrant.limiter.admit()
             return True
 
@@ -129,28 +134,25 @@ class Rejudging:
 
             def record(called: Called) -> None:
                 entrant.limiter.count(called)
+                paid.append(called)
                 calls.append(called)
 
-            if answer := self.cache.get(cache_key := self.cache.key(entrant.identity, digest, order)):
-                return answer
-            place = {
-                "seed": question.seed,
-                "node": case.parent,
-                "expansion": question.expansion,
-                "round": round,
-            }
-            key = CallKey(task=case.task, role="judge", **place)
-            call = Call(shown.task, key, record, claim=claim, shuffled=True)
-            verdicts = await verdicts_of(
-                entrant.judge, call, shown.path, [shown.chunks[index] for index in order]
-            )
-            if failure := next((c.problem for c in calls if c.failed and c.wording), None):
-                raise ModelError(failure)
-            unshuffled = tuple(verdicts[order.index(index)] for index in range(len(order)))
-            answer = Answer(verdicts=unshuffled, first=order[0], calls=tuple(calls))
-            with self.saving():
-                self.cache.add(cache_key, answer)
-            return answer
+            indexes = [shown.canonical_order[place] for place in order]
+            if not (
+                answer := self.cache.get(cache_key := self.cache.key(entrant.identity, shown.digest, order))
+            ):
+                place = {"seed": question.seed, "node": case.parent, "expansion": question.expansion}
+                key = CallKey(task=case.task, role="judge", round=round, **place)
+                call = Call(shown.task, key, record, claim=claim, shuffled=True)
+                verdicts = await verdicts_of(
+                    entrant.judge, call, shown.path, [shown.chunks[i] for i in indexes]
+                )
+                if failure := next((c.problem for c in calls if c.failed and c.wording), None):
+                    raise ModelError(failure)
+                with self.saving():
+                    self.cache.add(cache_key, answer := Answer(verdicts=tuple(verdicts), calls=tuple(calls)))
+            unshuffled = tuple(answer.verdicts[indexes.index(index)] for index in range(len(indexes)))
+            return Answer(verdicts=unshuffled, first=indexes[0], calls=answer.calls)
 
-        orders = self._orders(digest, len(shown.chunks))
+        orders = self._orders(shown.digest, len(shown.chunks))
         return tuple(await together(ask(round, order) for round, order in enumerate(orders, 1)))

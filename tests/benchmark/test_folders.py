@@ -8,7 +8,7 @@ import pytest
 from alpha import Config, InputError, run
 from alpha.benchmark.osworld_results import questions_of_results, result_folders
 from alpha.benchmark.reading import questions_of_benchmark
-from alpha.benchmark.runs import questions_of_runs
+from alpha.benchmark.runs import questions_of_run
 from tests import toy
 from tests.command import TOY, alpha
 
@@ -50,7 +50,7 @@ def test_a_benchmark_holds_what_its_run_did_split_by_task_and_names_no_code(benc
             for s, known in sets
         )
 
-    assert contents(questions_of_benchmark(Path("bench"), "")) == contents(questions_of_runs([Path("run")]))
+    assert contents(questions_of_benchmark(Path("bench"), "")) == contents(questions_of_run(Path("run")))
     tasks = {split: {row["task"] for row in own} for split, own in rows().items()}
     assert sorted([*tasks["tune"], *tasks["held_out"]]) == sorted(WORDS)
     assert not any(b"tests.toy" in file.read_bytes() for file in Path("bench").rglob("*.*"))
@@ -70,7 +70,7 @@ def test_a_comparison_is_pooled_with_each_set_once(bench):
     alpha("compare", "words", *TOY, "--vary", "backup=max,mean", "--out", "both")
     for folder in Path("both").glob("*/seed-*"):
         alpha("audit", folder)
-    assert printed("benchmark", "both", "run", "--out", "pooled")["splits"] == bench["splits"]
+    assert printed("benchmark", "both", "run", "bench", "--out", "pooled")["splits"] == bench["splits"]
 
 
 @pytest.mark.slow
@@ -79,9 +79,8 @@ def test_a_faulty_benchmark_is_refused_with_its_line(bench):
     Path("bench/link.png").symlink_to("../private.png")
     good, file = rows()["tune"][0], Path("bench/tune.jsonl")
     faults = {
-        "is not a file inside": [
-            {"start": {"image": name}} for name in ("../private.png", "link.png", "absent")
-        ],
+        "leads out of": [{"start": {"image": name}} for name in ("../private.png", "link.png")],
+        "is not a file": [{"start": {"image": "absent"}}],
         "in format 2": [{"format": 2}],
         "candidates": [{"candidates": []}],
         "judge": [{"judge": "os:system"}],
@@ -132,6 +131,7 @@ def test_osworlds_results_are_labelled_finished_paths():
         "ran-out": ["click", "done"],
         "gave-up": ["fail"],
     }
+    assert [step.proposal.actions[0].kind for step in found["solved"].load().path.steps] == ["click"]
     assert "os.remove" in steps["claimed"][0].intent
     assert "--tasks DIR" in alpha("judge", "results", *READER, status=2).stderr
     done = alpha(

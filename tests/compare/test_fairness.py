@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 from alpha import Config, Summary, TaskResult
-from alpha.compare.comparison import Comparison, VariantRuns
+from alpha.comparisons.comparison import Comparison
+from alpha.comparisons.results import VariantRuns
 from alpha.store.history import SavedSettings
 from tests import toy
 from tests.command import ALPHA, TOY, alpha

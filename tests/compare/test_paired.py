@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 
 from alpha import Config
-from alpha.compare import paired
-from alpha.compare.comparison import Comparison, VariantRuns
+from alpha.comparisons import paired
+from alpha.comparisons.comparison import Comparison, VariantRuns
 from alpha.runs.plan import planned
 from alpha.runs.runner import run_unsaved
 

@@ -165,7 +165,7 @@ async def test_the_seconds_of_an_earlier_sitting_count_against_the_budget(run, o
             "seed was 0 and is now 3\n  backup was max and is now mean",
         ),
         (["ab", "ba"], {"dedup": False}, "dedup was true and is now false"),
-        (["ab", "bb"], {}, "tasks left out: ba\n  tasks added: bb"),
+        (["ab", "bb"], {}, "tasks left out: ba .name them too"),
     ],
 )
 async def test_anything_else_that_changed_is_refused_by_name(run, out, words, settings, named):

@@ -184,7 +184,8 @@ def test_a_prompt_is_compared_with_the_built_in_one_at_the_stated_number_of_call
 def test_a_set_whose_call_fails_is_left_out_and_the_rest_are_heard(server, paid_for):
     sets = json.loads(alpha("judge", "run", "--dry-run", "--json").stdout)["sets"]
     server.answer = lambda request: Refusal(400) if len(server.requests) == 1 else model(request)
-    figures, _ = trial("--orders", "1", status=1)
+    figures, judges = trial("--orders", "1", status=1)
+    assert judges["again"]["calls"] == sets
     assert (figures["sets"], len(server.requests)) == (sets - 1, sets)
 
 
@@ -283,3 +284,24 @@ def test_labelled_sets_are_asked_first(audited):
     assert everything["ranked_sets"] < everything["sets"]
     some, _ = trial(*entering("First"), "--sets", str(everything["ranked_sets"]))
     assert some["sets"] == some["ranked_sets"] == everything["ranked_sets"]
+
+
+@pytest.mark.slow
+def test_unreadable_replies_stop_a_trial_with_their_cause_and_are_not_cached(server, paid_for):
+    server.answer = lambda request: {"grades": [{"candidate": "A", "score": 70}]}
+    stderr = alpha("judge", "run", "--parallel-calls", "1", status=1).stderr
+    assert "no reply of again could be used (it must grade each of" in stderr
+    assert len(server.requests) < 24
+    server.answer = model
+    assert trial()[1]["again"]["unreadable"]["value"] == 0
+
+
+@pytest.mark.slow
+def test_a_benchmark_shares_its_runs_verdicts(server, paid_for):
+    alpha("audit", "run", "--all")
+    alpha("benchmark", "run", "--out", "bench")
+    flags = ["--model", "openai/gpt-5.4-mini", "--labelled-only", "--out", "out", "--json"]
+    from_run, from_benchmark = (json.loads(alpha("judge", each, *flags).stdout) for each in ("run", "bench"))
+    [asked], [cached] = ([j for j in each["judges"] if j["model"]] for each in (from_run, from_benchmark))
+    assert (cached["calls"], cached["cached_calls"]) == (0, len(server.requests))
+    assert (cached["good_first"], cached["accuracy"]) == (asked["good_first"], asked["accuracy"])

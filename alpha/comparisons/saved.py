@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from alpha.compare.comparison import Comparison, VariantRuns
+from alpha.comparisons.comparison import Comparison
+from alpha.comparisons.results import VariantRuns
 from alpha.errors import InputError
 from alpha.search.settings import Budgets
 from alpha.store.history import Started, representative
@@ -27,7 +28,9 @@ def compare_saved(sources: Sequence[str]) -> Comparison:
                 notes.append(f"{folder} has not finished {left} of its {len(tasks)} tasks.")
             seeds.append([start for start, _ in finished])
             summaries.append(Summary.of(seeds[-1], (result for _, result in finished), folder))
-        compared.append(VariantRuns(source, {}, summaries, _mixture(source, seeds)))
+        compared.append(
+            VariantRuns(source, {}, summaries, _mixture(source, seeds), [run[0].config.seed for run in seeds])
+        )
         runs += seeds
     stateful = {start.spec.task.id for run in runs for start in run if not start.spec.branching}
     unequal = {

@@ -3,69 +3,20 @@
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
-from itertools import combinations
+from itertools import count
 from statistics import fmean
-from typing import NamedTuple
+from typing import Any
 
-from alpha.compare import paired
+from pydantic import Field
+
+from alpha.comparisons import paired
+from alpha.comparisons.looks import Look
+from alpha.comparisons.pairs import tested_pairs
+from alpha.comparisons.power import Power, Spread
+from alpha.comparisons.results import VariantResult, VariantRuns
+from alpha.comparisons.tables import as_markdown
 from alpha.errors import InputError
 from alpha.record import Record
-from alpha.store.statistics import Rate
-from alpha.store.summary import Summary, TaskResult, total_cost
-
-
-class VariantRuns(NamedTuple):
-    name: str
-    settings: dict[str, str]
-    runs: Sequence[Summary]
-    """One run for each seed."""
-    confound: str | None = None
-    """Why its runs cannot be treated as one experiment, if they cannot."""
-
-
-class VariantResult(Rate):
-    """One variant's outcome. Each cost is a mean over tasks and seeds."""
-
-    name: str
-    settings: dict[str, str]
-    seeds: int
-    errors: int
-    """Tasks that were not scored, and count as 0."""
-    model_calls: float
-    tokens: float
-    cost_usd: float | None
-    total_steps: float
-    """Steps taken on all desktops, replays included."""
-    resets: float
-    seconds: float | None
-    """None if the variant used cached replies, since it then did not wait for all its calls."""
-    scores: dict[str, float]
-    """Each task's score, averaged over the seeds."""
-
-    @classmethod
-    def of_tasks(cls, ids: Sequence[str], variant: VariantRuns) -> "VariantResult":
-        by_id = [{task.id: task for task in run.tasks} for run in variant.runs]
-        scores = {id: fmean(run[id].score or 0 for run in by_id) for id in ids}
-        tasks = [run[id] for run in by_id for id in ids]
-        cost = total_cost(task.cost_usd for task in tasks)
-
-        def mean(figure: Callable[[TaskResult], float]) -> float:
-            return fmean(map(figure, tasks))
-
-        return cls(
-            **Rate.of([*scores.values()]).model_dump(),
-            name=variant.name,
-            settings=variant.settings,
-            seeds=len(by_id),
-            errors=sum(task.score is None for task in tasks),
-            model_calls=mean(lambda task: task.model_calls),
-            tokens=mean(lambda task: sum(spend.tokens for spend in task.roles.values())),
-            cost_usd=None if cost is None else cost / len(tasks),
-            total_steps=mean(lambda task: task.steps + task.extra_steps),
-            resets=mean(lambda task: task.resets),
-            seconds=None if any(task.cached_calls for task in tasks) else mean(lambda task: task.seconds),
-            scores=scores,
-        )
 
 
 class Difference(Record):
@@ -80,58 +31,121 @@ class Difference(Record):
     different: bool
     confound: str | None = None
     """What else could explain a significant difference. If there is any, `different` is false."""
+    power: Power | None = None
+    """What a comparison of this size can detect, by this pair's own variance."""
 
 
 class Comparison(Record):
+    """The outcome of `compare`. Its attributes are the keys of `alpha compare --json`, and `runs`."""
+
     simulated: bool
     variants: tuple[VariantResult, ...]
     differences: tuple[Difference, ...]
     notes: tuple[str, ...]
+    earlier_looks: tuple[Look, ...] = ()
+    """The smaller comparisons whose results were seen in this folder. No p allows for them."""
+    runs: list[dict[str, Any]] = Field([], exclude=True, repr=False)
+    """A record for each task, variant and seed."""
+
+    def _repr_markdown_(self) -> str:
+        return as_markdown(self.variants, simulated=self.simulated)
 
     @classmethod
     def of(
-        cls, compared: Sequence[VariantRuns], remarks: Sequence[str] = (), unequal: Collection[str] = ()
+        cls,
+        compared: Sequence[VariantRuns],
+        remarks: Sequence[str] = (),
+        unequal: Collection[str] = (),
+        order: Sequence[str] = (),
     ) -> "Comparison":
-        """Compare the variants. `unequal` holds the ids of the tasks that differed between them."""
+        """Compare the variants. `unequal` holds the ids of the tasks that differed between them.
+
+        The tasks are taken in `order`, if it is given, so that a study does not depend on how it grew.
+        """
         runs = [run for variant in compared for run in variant.runs]
         each = [{task.id for task in run.tasks} for run in runs]
         shared, every = set.intersection(*each), set.union(*each)
         if not shared:
             raise InputError("These runs have no task in common.")
-        ids = [task.id for task in runs[0].tasks if task.id in shared]
+        ids = [id for id in order or (task.id for task in runs[0].tasks) if id in shared]
         results = tuple(VariantResult.of_tasks(ids, variant) for variant in compared)
         notes = [*remarks]
         if shared != every:
             notes += [f"The runs differ in their tasks: only the {len(shared)} shared of {len(every)} count."]
         notes += [f"{r.name}: {r.errors} not scored, and counted as 0." for r in results if r.errors]
-        for a, b in combinations(results, 2):
-            same = (a.scores, a.model_calls, a.total_steps) == (b.scores, b.model_calls, b.total_steps)
-            if same and a.settings and _comparable(a, b):
-                notes.append(
-                    f"{a.name} and {b.name} did exactly the same, so the setting may have no effect here."
-                )
+        pairs = tested_pairs([variant.settings for variant in compared])
+        if same := [
+            (results[a].name, results[b].name) for a, b in pairs if _did_the_same(results[a], results[b])
+        ]:
+            (first, second), more = same[0], f", as did {len(same) - 1:,} more pairs" * (len(same) > 1)
+            notes.append(
+                f"{first} and {second} did exactly the same{more}, so the setting may have no effect here."
+            )
         if cached := sum(task.cached_calls for run in runs for task in run.tasks):
             notes.append(
                 f"{cached:,} replies were shared. They count in every variant's cost. "
                 "The time of a variant that used any is unknown: --no-cache measures it."
             )
         simulated = any(run.environment.get("figures") == "simulated" for run in runs)
-        differences = tuple(_differences(results, compared, unequal))
-        return cls(simulated=simulated, variants=results, differences=differences, notes=tuple(notes))
+        differences = tuple(_differences(results, compared, pairs, unequal))
+        return cls(
+            simulated=simulated,
+            variants=results,
+            differences=differences,
+            notes=tuple(notes),
+            runs=[*_records(ids, compared)],
+        )
 
 
-def _comparable(a: VariantResult, b: VariantResult) -> bool:
-    """Whether they differ in no more than one setting."""
-    return len(a.settings.items() - b.settings.items()) < 2
+def _did_the_same(a: VariantResult, b: VariantResult) -> bool:
+    return bool(a.settings) and (a.scores, a.model_calls, a.total_steps) == (
+        b.scores,
+        b.model_calls,
+        b.total_steps,
+    )
+
+
+def _records(ids: Sequence[str], compared: Sequence[VariantRuns]) -> Iterator[dict[str, Any]]:
+    for variant in compared:
+        for seed, run in zip(variant.seeds or count(), variant.runs, strict=False):
+            by_id = {task.id: task for task in run.tasks}
+            for task in map(by_id.__getitem__, ids):
+                yield {
+                    "task": task.id,
+                    "domain": task.domain,
+                    "variant": variant.name,
+                    "seed": seed,
+                    "score": task.score or 0.0,
+                    "model_calls": task.model_calls,
+                    "cost_usd": task.cost_usd,
+                    "seconds": None if task.cached_calls else task.seconds,
+                    "status": task.status,
+                }
+
+
+def _power(a: VariantRuns, b: VariantRuns, gaps: dict[str, float], tests: int) -> Power:
+    if len(a.runs) != len(b.runs):
+        # Their seeds cannot be paired.
+        spread = Spread.of([[gap] for gap in gaps.values()])
+        return Power.of(spread, len(gaps), 1, tests).model_copy(update={"seeds_for_5_points": None})
+    first, second = ([{task.id: task.score or 0 for task in run.tasks} for run in v.runs] for v in (a, b))
+    spread = Spread.of([[x[id] - y[id] for x, y in zip(first, second, strict=True)] for id in gaps])
+    return Power.of(spread, len(gaps), len(a.runs), tests)
 
 
 def _differences(
-    results: Sequence[VariantResult], compared: Sequence[VariantRuns], unequal: Collection[str]
+    results: Sequence[VariantResult],
+    compared: Sequence[VariantRuns],
+    indexes: Sequence[tuple[int, int]],
+    unequal: Collection[str],
 ) -> Iterator[Difference]:
     pairs = [
-        (first, second, {id: a.scores[id] - b.scores[id] for id in a.scores})
-        for (a, first), (b, second) in combinations(zip(results, compared, strict=True), 2)
-        if _comparable(a, b)
+        (
+            compared[a],
+            compared[b],
+            {id: score - results[b].scores[id] for id, score in results[a].scores.items()},
+        )
+        for a, b in indexes
     ]
     p_values = [paired.p_value([*gaps.values()]) for _, _, gaps in pairs]
 
@@ -155,6 +169,7 @@ def _differences(
             p_adjusted=adjusted,
             different=adjusted < paired.LEVEL and not confound,
             confound=confound,
+            power=_power(a, b, gaps, len(pairs)),
         )
 
 
@@ -182,4 +197,4 @@ def _confound(
 def _errors(variant: VariantRuns) -> dict[str, float]:
     """For each task, the share of its runs that were not scored."""
     failed = Counter(task.id for run in variant.runs for task in run.tasks if task.score is None)
-    return {id: count / len(variant.runs) for id, count in failed.items()}
+    return {id: times / len(variant.runs) for id, times in failed.items()}
