@@ -1,6 +1,7 @@
 """`alpha label` by fork and by replay, ten steps deep in Mousepad: `.venv/bin/python -m benchmarks.labels`.
 
-The policy takes no time, and ends each rollout with one more step and a done. Each command is timed whole.
+The policy takes no time, and ends each rollout with one more step and a done. Each command is timed
+whole, with its default settings.
 """
 
 import json
@@ -15,7 +16,7 @@ import alpha
 from benchmarks.desktops import APPLICATIONS, entry
 from tests.osworld_adapter.tasks import prints
 
-DEPTH, SIBLINGS, ROLLOUTS = 10, 3, 4
+DEPTH, SIBLINGS = 10, 5
 
 
 class Policy:
@@ -46,13 +47,13 @@ def main():
         task = {**APPLICATIONS["Mousepad"].task, "evaluator": prints("cat notes.txt", "never")}
         (file := Path(name, "task.json")).write_text(json.dumps(task))
         parts = {"policy": "benchmarks.labels:Policy", "judge": "benchmarks.scripted:Judge", "search": Deep}
-        alpha.run(file, alpha.Config(**parts, dedup=False, restore="fork", envs=2, out=Path(name, "run")))
+        alpha.run(file, alpha.Config(**parts, dedup=False, restore="fork", out=Path(name, "run")))
         seconds = {}
         for restore in ("fork", "replay"):
             copy = shutil.copytree(Path(name, "run"), Path(name, restore))
             command = [Path(sys.executable).with_name("alpha"), "label", copy, "--restore", restore, "--json"]
             started = time.monotonic()
-            [labels] = json.loads(subprocess.check_output([*command, f"--rollouts={ROLLOUTS}"]))["tasks"]
+            [labels] = json.loads(subprocess.check_output(command))["tasks"]
             seconds[restore] = time.monotonic() - started
             print(f"{restore}: {labels['rollouts']} rollouts in {seconds[restore]:.1f} s")
         print(f"Forks are {seconds['replay'] / seconds['fork']:.1f} times as fast.")

@@ -40,7 +40,7 @@ class AlwaysReplaying:
         await environment.reset()
         for actions, seen in node.replay:
             await environment.act(actions, seen)
-        # The paper does not say that it checks where a replay ends, so this one is not charged for it.
+        # This baseline is not charged for checking where a replay ends.
         self._emit(Restored(node=node.id, reset=True, replayed_steps=len(node.step_ids), match="equivalent"))
         yield SimpleNamespace(step=step)
         self._idle.put_nowait(environment)

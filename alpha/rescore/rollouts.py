@@ -54,13 +54,17 @@ class Rollouts:
 
     async def label(self, siblings: Sequence[Node]) -> None:
         """Take rollouts in rounds, each time from the siblings whose order is still in doubt."""
-        for node in (siblings[0].parent, *siblings):
-            if node and not node.ending and self._next_round(siblings):
-                # If it cannot be restored, its first rollout says so.
-                with suppress(Exception):
-                    await self.pool.keep(node)
+        if self._next_round(siblings):
+            await self._keep(siblings[0].parent)
+            await together(self._keep(node) for node in siblings if not node.ending)
         while wanted := self._next_round(siblings):
             await together(self._roll_out(node, number) for node, number in wanted)
+
+    async def _keep(self, node: Node | None) -> None:
+        # If it cannot be restored, its first rollout says so.
+        with suppress(Exception):
+            if node:
+                await self.pool.keep(node)
 
     def _next_round(self, siblings: Sequence[Node]) -> list[tuple[Node, int]]:
         scores = {node: self._scores.get(node.id, {}) for node in siblings if node not in self._failed}

@@ -1,4 +1,4 @@
-"""What later verdicts say about earlier scores. The paper's search uses none of this."""
+"""What later verdicts say about earlier scores. The preset `paper` uses none of this."""
 
 from collections.abc import Sequence
 
