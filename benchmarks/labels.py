@@ -1,7 +1,7 @@
-"""`alpha label` by fork and by replay, ten steps deep in Mousepad: `.venv/bin/python -m benchmarks.labels`.
+"""`alpha label` by fork and by replay, ten steps deep: `.venv/bin/python -m benchmarks.labels`.
 
 The policy takes no time, and ends each rollout with one more step and a done. Each command is timed
-whole, with its default settings.
+whole, its start included.
 """
 
 import json
@@ -16,7 +16,7 @@ import alpha
 from benchmarks.desktops import APPLICATIONS, entry
 from tests.osworld_adapter.tasks import prints
 
-DEPTH, SIBLINGS = 10, 5
+DEPTH, SIBLINGS = 10, 3
 
 
 class Policy:
@@ -42,21 +42,36 @@ class Deep(alpha.Strategy):
         return (await search.expand(node, SIBLINGS))[0], "finished"
 
 
+def measure(application, envs, folder):
+    task = {**APPLICATIONS[application].task, "evaluator": prints("echo", "never")}
+    (file := folder / "task.json").write_text(json.dumps(task))
+    parts = {"policy": "benchmarks.labels:Policy", "judge": "benchmarks.scripted:Judge", "search": Deep}
+    alpha.run(file, alpha.Config(**parts, dedup=False, restore="fork", out=folder / "run"))
+    seconds = {}
+    for restore in ("fork", "replay"):
+        copy = shutil.copytree(folder / "run", folder / restore)
+        command = [
+            Path(sys.executable).with_name("alpha"),
+            "label",
+            copy,
+            f"--restore={restore}",
+            f"--envs={envs}",
+        ]
+        started = time.monotonic()
+        [labels] = json.loads(subprocess.check_output([*command, "--json"], stderr=subprocess.DEVNULL))[
+            "tasks"
+        ]
+        seconds[restore] = time.monotonic() - started
+    fork, replay = seconds.values()
+    times = f"{fork:5.0f} s {replay:5.0f} s {replay / fork:6.1f}"
+    print(f"{application:11} {envs:8} {labels['rollouts']:9} {times}", flush=True)
+
+
 def main():
-    with tempfile.TemporaryDirectory() as name:
-        task = {**APPLICATIONS["Mousepad"].task, "evaluator": prints("cat notes.txt", "never")}
-        (file := Path(name, "task.json")).write_text(json.dumps(task))
-        parts = {"policy": "benchmarks.labels:Policy", "judge": "benchmarks.scripted:Judge", "search": Deep}
-        alpha.run(file, alpha.Config(**parts, dedup=False, restore="fork", out=Path(name, "run")))
-        seconds = {}
-        for restore in ("fork", "replay"):
-            copy = shutil.copytree(Path(name, "run"), Path(name, restore))
-            command = [Path(sys.executable).with_name("alpha"), "label", copy, "--restore", restore, "--json"]
-            started = time.monotonic()
-            [labels] = json.loads(subprocess.check_output(command))["tasks"]
-            seconds[restore] = time.monotonic() - started
-            print(f"{restore}: {labels['rollouts']} rollouts in {seconds[restore]:.1f} s")
-        print(f"Forks are {seconds['replay'] / seconds['fork']:.1f} times as fast.")
+    print("application desktops  rollouts    fork  replay  ratio")
+    for application, envs in (("Calc", 5), ("Mousepad", 5), ("Mousepad", 1)):
+        with tempfile.TemporaryDirectory() as folder:
+            measure(application, envs, Path(folder))
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from judges.grading import GradingJudge
 
 class IndependentJudge(GradingJudge):
     prompt_file = "independent.md"
+    compares = False
 
     def calls(self, lengths: Sequence[int]) -> int:
         return len(lengths)

@@ -31,6 +31,7 @@ class SelfConsistencyJudge(Judge):
     Settings = VoteSettings
     settings: VoteSettings
     uses_model = True
+    compares = False
 
     def __init__(self, resources: Resources) -> None:
         super().__init__(resources)

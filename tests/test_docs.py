@@ -1,5 +1,6 @@
 """The examples in the README and the docs."""
 
+import itertools
 import re
 import shlex
 import shutil
@@ -165,6 +166,9 @@ def test_a_prompt_and_then_its_audit_trial_and_report(follow, server, own_cache)
     prose, template = blocks("prompts.md", "markdown")
     for name, text in {"strict.md": prose, "a.md": prose, "b.md": template + "Score from 0 to 1."}.items():
         Path(name).write_text(text)
+    # Two endings, so that the run has siblings to label.
+    endings = itertools.cycle(["DONE", "FAIL"])
+    server.answer = lambda request: next(endings) if request.role == "policy" else answer(request)
     assert "strict.md" in follow("prompts.md")[0]
     Path("runs/strict").rename("RUN")
     assert "rollouts" in follow("labels.md")[-1]

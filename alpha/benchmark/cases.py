@@ -4,8 +4,9 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Literal, cast, get_args
 
+from alpha.errors import unknown
 from alpha.record import Record
 from alpha.search.calls import Called
 from alpha.search.records import Path, Step, Task, Verdict
@@ -110,3 +111,9 @@ class Question:
 def split_of(task: str) -> Split:
     """It depends on the task's id alone, so a task is on the same side in every benchmark."""
     return "tune" if hashlib.sha256(task.encode()).digest()[0] % HELD_OUT_ONE_IN else "held_out"
+
+
+def split_named(name: str | None) -> Split | None:
+    if name and name.replace("-", "_") not in get_args(Split):
+        raise unknown("split", name, ("tune", "held-out"))
+    return cast(Split | None, name and name.replace("-", "_"))

@@ -43,6 +43,16 @@ def mistakes(rest: Sequence[Action], state: Observation, random: Random) -> list
     return [*dict.fromkeys([*found, *random.sample(others, len(others))])]
 
 
+def reordered(action: Action, rest: Sequence[Action], state: Observation) -> list[Action] | None:
+    """If the action is a later step of the solution, the rest of the solution with that step taken first."""
+    widget = _target(action, state)
+    for index, later in enumerate(rest):
+        same_widget = widget and isinstance(later, Click) and later.at and inside(later.at, widget.box)
+        if index and (later == action or same_widget):
+            return [action, *rest[:index], *rest[index + 1 :]]
+    return None
+
+
 def _slips(right: Action, state: Observation, random: Random) -> Iterator[Mistake]:
     match right:
         case Click(at=(x, y)) if (target := _target(right, state)) and target.centre:

@@ -77,7 +77,7 @@ def _question(folder: Path, files: Mapping[str, Path], source: str) -> Question:
 
 def _score(folder: Path) -> float:
     with suppress(InputError, ValueError):
-        text = read_text(folder / "result.txt").strip()
+        text = read_text(file_within(folder, "result.txt")).strip()
         if 0 <= (score := float({"True": "1", "False": "0"}.get(text, text))) <= 1:
             return score
     raise _Unusable("they have no score in a result.txt")

@@ -7,11 +7,12 @@ from random import Random
 
 from alpha.actions import Action, Done, Fail
 from alpha.benchmark.cases import Candidate, Case, Question, Shown, split_of
-from alpha.benchmark.mistakes import Mistake, mistakes
+from alpha.benchmark.mistakes import Mistake, mistakes, reordered
 from alpha.pool.lease import SlotLease
 from alpha.pool.pool import Pool
 from alpha.search.events import Child, Expanded, Rooted
 from alpha.search.node import ChunkId, Node
+from alpha.search.protocols import Fault, Unreachable
 from alpha.search.records import Ending, Proposal, Step, Task, Verdict
 from alpha.search.settings import SearchSettings
 from alpha.search.tree import Tree
@@ -81,6 +82,10 @@ class Planting:
             if len(kinds) == MISTAKES_PER_STEP or group in kinds or action == self.right[node.depth]:
                 continue
             actions = [action, *(() if ends else self.right[node.depth + 1 :])]
+            # Where the order of two steps does not matter, taking the later one first is no mistake.
+            other_order = None if ends else reordered(action, self.right[node.depth :], node.observation)
+            if other_order and not await self._failing(node, other_order, seen=1):
+                continue
             steps = await self._failing(node, actions, seen=len(actions) if shown_whole else 1)
             # If the two screens are the same, then what goes wrong later may not be this step's fault.
             if steps and (ends or steps[0].observation.screenshot != right[0].observation.screenshot):
@@ -103,10 +108,17 @@ class Planting:
                 await lease.act([action])
             return Proposal(actions=(actions[-1],)).ending
 
-        try:
-            return steps if await self.pool.evaluate_rollout(node, roll_out) == 0 else []
-        except Exception:  # noqa: BLE001 - A mistake that crashes the desktop or the evaluator has no label.
-            return []
+        for _ in range(2):
+            try:
+                return steps if await self.pool.evaluate_rollout(node, roll_out) == 0 else []
+            except Fault:
+                steps.clear()
+            except Unreachable:
+                # The task is then left out, and is not cached with fewer sets than another machine finds.
+                raise
+            except Exception:  # noqa: BLE001 - A mistake at which the evaluator crashes has no label.
+                break
+        return []
 
     def _question(self, node: Node, right: Sequence[Step], wrong: Sequence[Step], kind: str) -> Question:
         candidates = []

@@ -33,6 +33,8 @@ def questions_of_benchmark(folder: Path, name: str) -> Iterator[Question]:
     for split in get_args(Split):
         if not (file := folder / f"{split}.jsonl").is_file():
             continue
+        if file.resolve().parent != folder.resolve():
+            raise InputError(f"{file} is a link. Copy the folder with `cp -rL`.")
         with trying_to(f"read {file}"), file.open("rb") as lines:
             for number, line in enumerate(lines, 1):
                 try:

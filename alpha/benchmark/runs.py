@@ -6,7 +6,7 @@ from pathlib import Path
 
 from alpha.actions import Fail
 from alpha.benchmark.cases import RECORDED, Answer, Candidate, Case, Question, Shown, split_of
-from alpha.store.findings import labels, rollout_values
+from alpha.store.findings import ends, labels, rollout_values
 from alpha.store.history import History
 from alpha.store.journal import Journal, journals, undamaged
 from alpha.store.labels import known_order
@@ -23,7 +23,9 @@ def questions_of_run(run: Path, outputs: Path | None = None) -> list[Question]:
 
 def _questions(history: History, read: Callable[[], History], source: str) -> Iterator[Question]:
     """The sets that were judged. A lone child whose path goes on is left out, since no metric uses it."""
-    started, known, values = history.started, labels(history), rollout_values(history)
+    # A curve scores only the nodes that the judge preferred, and those would be a biased sample.
+    audited = bool(history.audit) and all(node.id in history.audit for node in ends(history))
+    started, known, values = history.started, labels(history) if audited else {}, rollout_values(history)
     for siblings in sibling_sets(history):
         nodes, rolled_out = siblings.nodes, siblings.expanded and not started.declared.scores_steps
         if rolled_out or not (len(nodes) > 1 or any(node.ending for node in nodes)):
@@ -48,7 +50,7 @@ def _questions(history: History, read: Callable[[], History], source: str) -> It
             task=started.spec.task.id,
             parent=siblings.parent.id,
             source=source,
-            labelled_by="rollouts" if by_rollouts else "audit" if history.audit else None,
+            labelled_by="rollouts" if by_rollouts else "audit" if audited else None,
             split=split_of(started.spec.task.id),
             candidates=candidates,
             answers={RECORDED: (Answer(verdicts=tuple(siblings.verdicts), calls=calls),)},

@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import logging
 import os
+import re
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from pathlib import Path
@@ -101,12 +102,14 @@ def _ended(proposals: Sequence[Proposal]) -> list[Action]:
 def _cached(spec: TaskSpec, solutions: Solutions, config: Config) -> Path:
     """The folder's name changes with the task, its solutions and checks, the environment and our method."""
     code = [Path(__file__).with_name(name) for name in ("mistakes.py", "planting.py")]
-    code += [*(spec.folder.glob("*.py") if spec.folder else ())]
+    # A check may read any file beside it. Other tasks and their solutions are all that is sure not to matter.
+    beside = filter(Path.is_file, spec.folder.iterdir() if spec.folder else ())
+    code += [file for file in beside if not re.search(r"\.json$|[._ -](solution|wrong)", file.name)]
     fields = config.part("env").cls.Settings.model_fields.keys() - EnvironmentSettings.model_fields.keys()
     identity = (
         spec.model_dump_json(),
         [[*map(_ended, scripts.values())] for scripts in solutions],
-        [file.read_bytes() for file in sorted(code)],
+        [hashlib.sha256(file.read_bytes()).digest() for file in sorted(code)],
         (VERSION, config.part("env").name, config.screen, config.model_dump_json(include=fields)),
     )
     return (

@@ -3,7 +3,7 @@
 import os
 from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,7 @@ from alpha.runs.registry import registered
 from alpha.runs.tasks import EXAMPLES, SUITES, whole_id
 from alpha.store.folder import OUTPUTS_OF, holds_outputs_of
 from alpha.store.history import Started, representative
-from alpha.store.journal import is_run, journals, runs_in
+from alpha.store.journal import journals, runs_in
 
 
 @dataclass(frozen=True)
@@ -46,12 +46,13 @@ class Sources:
                 sources.outputs.append(folder)
             elif is_benchmark(folder):
                 sources.benchmarks.append(folder)
-            elif not is_run(folder) and any(folder.rglob("*?[sS]olution*.[tp]*")):
-                sources.suites.append(name)
+            # Tasks come last, since they run code. A folder of runs or results is only ever data.
             elif runs := runs_in(folder):
                 sources.runs.extend(runs)
             elif results := result_folders(folder):
                 sources.results[name] = results
+            elif any(folder.rglob("*[._ -][sS]olution*")):
+                sources.suites.append(name)
             else:
                 problem = (
                     f"{name} is not a run, and holds no runs, benchmark, results or tasks with solutions."
@@ -71,7 +72,7 @@ class Sources:
     @property
     def started(self) -> Started | None:
         """The first run's settings, if there is a run."""
-        return representative(journal.started() for journal in journals(self.runs[0])) if self.runs else None
+        return _started(self.runs[0]) if self.runs else None
 
     async def questions(
         self, settings: Mapping[str, Any], progress: Progress, *, tasks: Path | None, outputs: Path | None
@@ -90,11 +91,26 @@ class Sources:
         if self.suites:
             each.append(await questions_of_suite(self.suites, validated(settings), progress))
         found = _pooled(each)
+        if (
+            len(
+                {
+                    repr((s.declared.roles.get("judge"), s.prompts.get("judge")))
+                    for s in map(_started, self.runs)
+                }
+            )
+            > 1
+        ):
+            # One row would blend the verdicts of different judges.
+            found = [replace(q, case=q.case.model_copy(update={"answers": {}})) for q in found]
         if len({question.simulated for question in found}) > 1:
             raise InputError("Simulated sets cannot be pooled with real ones.")
         ids = [*{question.case.task for question in found}]
         wanted = {whole_id(start, ids) for start in TaskSettings(id=settings.get("id", "all")).ids} or {*ids}
         return [question for question in found if question.case.task in wanted]
+
+
+def _started(run: Path) -> Started:
+    return representative(journal.started() for journal in journals(run))
 
 
 def _pooled(sources: Sequence[list[Question]]) -> list[Question]:

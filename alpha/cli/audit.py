@@ -4,6 +4,7 @@ import asyncio
 import json
 from collections import Counter
 from collections.abc import Sequence
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -18,6 +19,7 @@ from alpha.runs.assembly import changeable
 from alpha.runs.registry import installed
 from alpha.store.findings import CAUSES, DESCRIPTIONS, Findings, TaskAudit
 from alpha.store.history import Audited, History
+from alpha.store.variant_names import variant_of
 
 
 @with_settings("envs", "restore", *changeable(installed("env")))
@@ -46,7 +48,7 @@ def audit(
         if "." in found:
             _print(found["."])
         else:
-            _print_runs(found)
+            _print_runs(run, found)
         say(
             *(
                 f"{task.id}: {error}"
@@ -95,9 +97,11 @@ def _row(task: TaskAudit) -> list[str]:
     return [task.id, task.description, score, f"{task.upper_bound:.2f}", *map(str, counts)]
 
 
-def _print_runs(found: dict[str, Findings]) -> None:
+def _print_runs(folder: Path, found: dict[str, Findings]) -> None:
     def row(name: str, findings: Findings) -> list[str]:
         counts = *findings.causes.values(), sum(task.unrestored for task in findings.tasks)
+        variant = variant_of(folder / name)
+        name = f"{variant}, {Path(name).name}" if variant else name
         return [name, f"{findings.success_rate:.1%}", f"{findings.upper_bound:.1%}", *map(str, counts)]
 
     headings = ("run", "success", "upper bound", *CAUSES.values(), "leaves not restored")

@@ -85,6 +85,7 @@ def compare(
 
 def _print_forecast(forecast: ComparisonForecast) -> None:
     bound, power = "at most" if forecast.ceiling else "about", forecast.power
+    as_pilot = forecast.cost_as_pilot_usd
     grid = f"Tasks: {forecast.tasks:,}. Variants: {len(forecast.variants):,}. Seeds: {forecast.seeds}."
     basis = (
         "That is from the variance of the comparison already in --out."
@@ -100,6 +101,7 @@ def _print_forecast(forecast: ComparisonForecast) -> None:
         f"  hours        about {forecast.hours:,.1f} ({forecast.env_hours:,.1f} VM hours)",
         f"  model cost   {'about ' * bool(forecast.cost_usd)}{dollars(forecast.cost_usd)}",
         "A task ends early once a path is confirmed. Hours and cost are guesses.",
+        *[f"At the pilot's cost for an attempt, they would cost {dollars(as_pilot)}."] * bool(as_pilot),
         power.description,
         basis,
         *forecast.notes,

@@ -24,7 +24,9 @@ from alpha.store.folder import new_folder
 def curve(
     runs: Annotated[list[Path], Argument(metavar="RUN...", help="Runs, or comparisons.", show_default=False)],
     by: Annotated[str, Option(metavar="NAME", help="iterations, calls or dollars.")] = "iterations",
-    budgets: Annotated[str | None, Option(metavar="A,B", help="The budgets. By default, up to 50.")] = None,
+    budgets: Annotated[
+        str | None, Option(metavar="A,B", help="The budgets. By default, evenly spaced.")
+    ] = None,
     dry_run: Annotated[
         bool, Option("--dry-run", help="Count the nodes to score, and start nothing.")
     ] = False,
@@ -56,6 +58,6 @@ def curve(
 def _print(curve: Curve) -> None:
     for run, points in groupby(curve.points, lambda point: point.run):
         rows = ([f"{p.budget:g}", f"{p.success_rate:.1%}", percentages(p.interval)] for p in points)
-        say(run + ", simulated" * curve.simulated)
+        say(f"{run}{', simulated' * curve.simulated}")
         stdout.print(table((curve.by, "success", "95% interval"), rows, words=0), "")
     say(*curve.notes)

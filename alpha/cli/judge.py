@@ -6,6 +6,7 @@ from typing import Annotated, Any, cast
 import typer
 from typer import Option
 
+from alpha.benchmark.cases import split_named
 from alpha.cli.options import (
     ConfigFile,
     Json,
@@ -17,7 +18,7 @@ from alpha.cli.options import (
 )
 from alpha.cli.output import INTERRUPTED, note, protect_stdout, say, show
 from alpha.cli.progress import counting
-from alpha.cli.sets import ResultTasks, SetSources, SplitName, split_named
+from alpha.cli.sets import ResultTasks, SetSources, SplitName
 from alpha.cli.trial_output import print_trial
 from alpha.errors import Halt, InputError
 from alpha.experiments.judging import PreparedTrial, TrialRequest, prepared_trial
@@ -39,6 +40,7 @@ from alpha.trial.rejudge import TrialForecast
         "observation",
         "image_size",
         "confirm",
+        "embeddings",
         *settings_of(installed("judge")),
     ),
     *("domain", "id", "envs", "restore", *environment_settings()),

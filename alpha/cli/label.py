@@ -24,7 +24,7 @@ from alpha.store.summary import dollars
 
 
 @with_settings(
-    *("id", "max_steps", "policy", "policy_prompt", *MODEL, *CallLimits.model_fields),
+    *("id", "max_steps", "policy", "policy_prompt", "embeddings", *MODEL, *CallLimits.model_fields),
     *("envs", "restore", *changeable(installed("env"))),
 )
 def label(

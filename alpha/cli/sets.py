@@ -1,12 +1,9 @@
 """The arguments by which `alpha judge` and `alpha benchmark` are given sets of siblings."""
 
 from pathlib import Path
-from typing import Annotated, cast, get_args
+from typing import Annotated
 
 from typer import Argument, Option
-
-from alpha.benchmark.cases import Split
-from alpha.errors import unknown
 
 _SOURCES = (
     "Runs, a comparison, a benchmark, OSWorld's results, or tasks that have solutions, such as starter."
@@ -21,9 +18,3 @@ ResultTasks = Annotated[
         "--tasks", metavar="DIR", help="The task files of OSWorld's results, if not ./evaluation_examples."
     ),
 ]
-
-
-def split_named(name: str | None) -> Split | None:
-    if name and name.replace("-", "_") not in get_args(Split):
-        raise unknown("split", name, ("tune", "held-out"))
-    return cast(Split | None, name and name.replace("-", "_"))

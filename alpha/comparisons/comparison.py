@@ -48,7 +48,7 @@ class Comparison(Record):
     """A record for each task, variant and seed."""
 
     def _repr_markdown_(self) -> str:
-        return as_markdown(self.variants, simulated=self.simulated)
+        return as_markdown(self)
 
     @classmethod
     def of(

@@ -48,7 +48,7 @@ def save(comparison: Comparison, out: Path) -> None:
         _write_csv(folder / "tasks.csv", scores)
         _write_csv(folder / "runs.csv", comparison.runs)
         for name, write in {"results.md": as_markdown, "results.tex": as_latex}.items():
-            (folder / name).write_text(write(variants, **label), encoding="utf-8")
+            (folder / name).write_text(write(comparison), encoding="utf-8")
         (folder / "spend.png").write_bytes(spend_plot(comparison))
         if sweep := sweep_plot(comparison):
             (folder / "sweep.png").write_bytes(sweep)

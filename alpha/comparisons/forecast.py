@@ -28,6 +28,8 @@ class ComparisonForecast(Record):
     hours: float
     env_hours: float
     cost_usd: float | None
+    cost_as_pilot_usd: float | None
+    """If each attempt cost what those of the comparison in the folder did, on average."""
     power: Power
     notes: tuple[str, ...]
 
@@ -40,6 +42,8 @@ class ComparisonForecast(Record):
                 between_tasks=fmean(one.between_tasks for one in spreads),
                 between_seeds=fmean(one.between_seeds for one in spreads),
             )
+        costs = [variant.cost_usd for variant in pilot.variants] if pilot else [None]
+        spent = total_cost(costs)
         return cls(
             tasks=tasks,
             seeds=seeds,
@@ -52,6 +56,7 @@ class ComparisonForecast(Record):
             hours=round(sum(run.hours for run in each), 2),
             env_hours=round(sum(run.env_hours for run in each), 2),
             cost_usd=total_cost(run.cost_usd for run in each),
+            cost_as_pilot_usd=spent and round(spent / len(costs) * sum(run.tasks for run in each), 10),
             power=Power.of(spread, tasks, seeds, len(tested_pairs([variant.values for variant in variants]))),
             notes=tuple(runs.notes),
         )

@@ -85,14 +85,14 @@ class Power(Record):
     @property
     def description(self) -> str:
         if self.detectable is None:
-            reach = "So few tasks can detect no difference with 80% power."
+            reach = "These are too few tasks to detect any difference with 80% power."
         else:
             points = f"{100 * self.detectable:.3g} points"
             reach = f"These tasks and seeds detect a difference of {points} with 80% power."
         tasks, seeds = self.tasks_for_5_points, self.seeds_for_5_points
         need = f"about {tasks:,} tasks" if tasks else f"over {MAX_TASKS:,} tasks"
         instead = f", or these tasks with {seeds} seed{'s' * (seeds != 1)}" if seeds else ""
-        return f"{reach} One of 5 points takes {need}{instead}."
+        return f"{reach} Detecting 5 points would take {need}{instead}."
 
 
 _DELTAS = [*(tenths / 1000 for tenths in range(1, 200)), *(points / 100 for points in range(20, 101))]

@@ -18,10 +18,11 @@ def verdicts(comparison: Comparison) -> Iterator[str]:
         yield f"differences.csv has {len(listed):,}, of which {significant:,} are significant. The clearest:"
         listed = sorted(listed, key=lambda each: each.p)[:CLEAREST]
     spent = {variant.name: _spent(variant) for variant in comparison.variants}
+    said = ""
     for difference in listed:
         yield _verdict(difference, spent, several=len(comparison.differences) > 1, looks=len(looks))
-        if difference.power and difference.p_adjusted >= LEVEL:
-            yield f"  {difference.power.description}"
+        if difference.power and difference.p_adjusted >= LEVEL and difference.power.description != said:
+            yield f"  {(said := difference.power.description)}"
     if looks:
         yield (
             f"Earlier looks: {'; '.join(look.description for look in looks)}. Each look is another "

@@ -8,7 +8,7 @@ from alpha.errors import InputError
 from alpha.rescore.audit import Audit
 from alpha.store.findings import Findings, TaskAudit
 from alpha.store.folder import outputs_of
-from alpha.store.journal import is_run, journals, runs_in
+from alpha.store.journal import journals, require_runs
 
 
 def audit(
@@ -17,11 +17,13 @@ def audit(
     """Score a run's other paths with the evaluator, as `alpha audit` does, and return why its tasks failed.
 
     Args:
-        run: A run's folder.
+        run: One run's folder.
         every_node: Score every node, and not only the leaves.
         only_failed: Leave out the tasks that were solved.
         **settings: Those that the command takes, such as `envs`.
     """
+    if (runs := require_runs(Path(run))) != [Path(run)]:
+        raise InputError(f"{run} holds several runs. Audit them one at a time, such as {runs[0]}.")
     work = Audit.of(Path(run), settings, every_node=every_node, only_failed=only_failed)
     run_anywhere(work.perform(lambda history, audited: None))
     return findings_of(Path(run), None)
@@ -33,11 +35,4 @@ def findings_of(run: Path, outputs: Path | None) -> Findings:
 
 def runs_and_outputs(folder: Path, out: Path | None) -> dict[Path, Path | None]:
     """A run, or the runs of a comparison, each with the folder for its outputs if that is not its own."""
-    if is_run(folder) or not (runs := runs_in(folder)):
-        if (folder / "comparison.json").exists():
-            raise InputError(
-                f"{folder} is a comparison that holds no runs. One of simulated tasks saves none, "
-                "since `alpha run` repeats them exactly."
-            )
-        runs = [folder]
-    return {run: outputs_of(run, out and out / run.relative_to(folder)) for run in runs}
+    return {run: outputs_of(run, out and out / run.relative_to(folder)) for run in require_runs(folder)}

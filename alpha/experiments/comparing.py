@@ -22,6 +22,7 @@ from alpha.runs.config import Config
 from alpha.runs.plan import Sources, listed
 from alpha.runs.tasks import Source
 from alpha.store.folder import new_folder
+from alpha.store.variant_names import save_names
 
 Show = Callable[[Comparison], None]
 """Is given the result before it is saved, so that a failure to save loses nothing."""
@@ -49,6 +50,10 @@ class Study:
     def perform(self, watching: Watching, show: Show) -> Comparison:
         """Raises `Halt` if a run has to stop."""
         with holding(self.out, self.variants, self.runs.task_ids):
+            with trying_to(f"save the comparison in {self.out}"):
+                save_names(
+                    self.out, {c.out.parent.name: v.name for v in self.variants for c in v.configs if c.out}
+                )
             compared = [
                 VariantRuns(
                     variant.name, variant.values, runs, seeds=[config.seed for config in variant.configs]

@@ -22,12 +22,13 @@ from alpha.search.node import Node
 from alpha.store.history import History, representative
 from alpha.store.journal import journals
 from alpha.store.statistics import Rate
+from alpha.store.variant_names import variant_of
 
 # The id of no node, for a budget at which the journal cannot say what would have been submitted.
 UNKNOWN = -1
 NARROWER = (
     "A real run spends its last few calls on a narrower expansion, which this one never made. So by calls, "
-    "the curve is for a search that stops before them, and may be a little low. By iterations it is exact."
+    "the curve is for a search that stops before them, and may be too low. By iterations it is exact."
 )
 
 
@@ -64,6 +65,10 @@ class Curve(Record):
         return plot(
             {f"budget for one task, in {self.by}": lines}, f"{tasks} {'simulated ' * self.simulated}tasks"
         )
+
+
+class _NoCurve(Exception):
+    """The message says why."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +109,11 @@ class CurvePlan:
                 notes.append(
                     f"{name} stops at {limit:g} {by}, since its own budget cut some task short there."
                 )
-            lines[name] = [await _submissions(run, outputs, by, within) for run, outputs in runs.items()]
+            try:
+                lines[name] = [await _submissions(run, outputs, by, within) for run, outputs in runs.items()]
+            except _NoCurve as reason:
+                notes.append(f"{name} has no curve: {reason}")
+                continue
             audits += [_audit(run, settings) for run in lines[name]]
         if not any(budgets for runs in lines.values() for budgets in runs[0].nodes.values()):
             raise InputError(" ".join(notes) or f"These runs spent no {by}.")
@@ -131,17 +140,20 @@ class CurvePlan:
                     CurvePoint(run=name, budget=budget, **dict(Rate.of([*map(fmean, by_task.values())])))
                 )
         inexact = [NARROWER] * (self.by == "calls" and searched) + [
-            f"In {name}, {count:,} tasks count as 0 at some budgets, since they ended in an error or are "
-            "unfinished, or since the node there could not be found, restored or scored."
+            f"In {name}, tasks that count as 0 at some budgets: {count:,}. They ended in an error or are "
+            "unfinished, or the node there could not be found, restored or scored."
             for name, count in doubts.items()
             if count
         ]
+        notes = [*self.notes, *inexact]
+        if len({frozenset(runs[0].nodes) for runs in self.lines.values()}) > 1:
+            notes.append("These lines are not for the same tasks, so they cannot be compared.")
         return Curve(
             by=self.by,
             simulated=simulated,
             exact=not inexact,
             points=tuple(points),
-            notes=(*self.notes, *inexact),
+            notes=tuple(notes),
         )
 
 
@@ -156,23 +168,27 @@ def curve(
     Args:
         runs: Runs, or comparisons. A comparison has a line for each variant.
         by: `iterations`, `calls` or `dollars`.
-        budgets: By default, up to 50 of them, as far as the run reaches.
+        budgets: By default, evenly spaced ones, as far as the run reaches.
         **settings: Those that the command takes, such as `envs`.
     """
     folders = [Path(each) for each in ([runs] if isinstance(runs, str | Path) else runs)]
-    plan = run_anywhere(CurvePlan.of(folders, by, budgets, settings, None))
+    plan = run_anywhere(CurvePlan.of(folders, by, [*map(float, budgets)], settings, None))
     for audit in plan.audits:
         run_anywhere(audit.perform(lambda history, audited: None))
     return plan.curve()
 
 
 def _by_line(folders: Sequence[Path], out: Path | None) -> dict[str, dict[Path, Path | None]]:
-    """The seeds of a comparison's variant make one line. `out` takes the outputs of a lone folder."""
+    """The seeds of a comparison's variant make one line. Several folders each get a numbered one in `out`."""
     lines: dict[str, dict[Path, Path | None]] = defaultdict(dict)
-    for folder in folders:
-        for run, outputs in runs_and_outputs(folder, out if len(folders) == 1 else None).items():
+    for number, folder in enumerate(folders, 1):
+        own = out / str(number) if out and len(folders) > 1 else out
+        for run, outputs in runs_and_outputs(folder, own).items():
             of_variant = run != folder and run.name.startswith("seed-")
-            lines[str(run.parent if of_variant else run)][run] = outputs
+            name = str(run.parent if of_variant else run)
+            if of_variant and (variant := variant_of(run)):
+                name = variant if len(folders) == 1 else f"{run.parent.parent}: {variant}"
+            lines[name][run] = outputs
     return lines
 
 
@@ -193,10 +209,10 @@ async def _submissions(run: Path, outputs: Path | None, by: Measure, budgets: Se
                 found[iterations] = (await submitted(history, iterations, config)).id
             except NotRecorded:
                 if _ran_straight_through(history):
-                    raise InputError(
-                        f"{run} has no curve: under a smaller budget, {started.config.search} does what this "
+                    raise _NoCurve(
+                        f"under a smaller budget, {started.config.search} does what this "
                         "run never did, such as asking the judge to choose among fewer rollouts. "
-                        "Use `alpha compare --vary max-calls=A,B` instead."
+                        "Only separate runs can show it, as with `alpha compare --vary max-calls=A,B`."
                     ) from None
                 found[iterations] = UNKNOWN
         nodes[history.started.spec.task.id] = {

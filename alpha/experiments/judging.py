@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from alpha.benchmark.cases import Split
+from alpha.benchmark.cases import Split, split_named
 from alpha.benchmark.solutions import Progress
 from alpha.benchmark.sources import Sources
 from alpha.envs.settings import EnvironmentSettings
@@ -118,7 +118,7 @@ def judge(
     models: Sequence[str] = (),
     sets: int | None = None,
     orders: int = 2,
-    split: Split | None = None,
+    split: str | None = None,
     tasks: str | Path | None = None,
     out: str | Path | None = None,
     cache: bool = True,
@@ -134,7 +134,7 @@ def judge(
         models: Each judge and prompt is tried with each.
         sets: The size of a sample.
         orders: 1 or 2.
-        split: `tune` or `held_out`.
+        split: `tune` or `held-out`.
         tasks: The task files of OSWorld's results.
         out: The folder for `trials/`.
         cache: Whether to use the verdicts that earlier trials paid for.
@@ -145,6 +145,7 @@ def judge(
         InputError: For bad input, before any call is made.
         RuntimeError: If no set was answered. If only some were, the result's `stopped` says why.
     """
+    part = split_named(split)
     if orders not in (1, 2) or (sets is not None and sets < 1):
         raise InputError("orders must be 1 or 2, and sets must be 1 or more.")
     models = [*_several(models), *filter(None, [settings.pop("model", None)])]
@@ -156,7 +157,7 @@ def judge(
         settings,
         sets,
         orders,
-        split,
+        part,
         next(folders),
         next(folders),
         cache,

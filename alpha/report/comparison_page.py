@@ -11,6 +11,7 @@ from alpha.comparisons.verdicts import verdicts
 from alpha.errors import ELSEWHERE, trying_to
 from alpha.report.pages import INDEX, TEMPLATES, free_folder, write_report
 from alpha.store.journal import read_summary
+from alpha.store.variant_names import variant_of
 
 
 def write_comparison_report(folder: Path, runs: Mapping[Path, Path | None], out: Path | None) -> Path:
@@ -21,7 +22,7 @@ def write_comparison_report(folder: Path, runs: Mapping[Path, Path | None], out:
         report = free_folder(out or folder, folder, [INDEX, "report.css", *plots])
         rows = [
             (
-                run.relative_to(folder),
+                f"{variant}, {run.name}" if (variant := variant_of(run)) else run.relative_to(folder),
                 os.path.relpath(write_report(run, outputs), report.path),
                 read_summary(run),
             )

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from alpha.envs.backend import Backend, Platform
+from alpha.envs.settings import TaskSettings
 from alpha.errors import ELSEWHERE, InputError, trying_to
 from alpha.models.resources import Resources
 from alpha.record import Record
@@ -27,7 +28,7 @@ from alpha.search.calls import Called
 from alpha.search.node import Node
 from alpha.store.findings import rollout_values
 from alpha.store.folder import locked
-from alpha.store.history import History, Started
+from alpha.store.history import History, Started, representative
 from alpha.store.journal import Journal, journals, undamaged
 from alpha.store.labels import LabelSettings, Rollout
 from alpha.store.siblings import sibling_sets
@@ -108,7 +109,9 @@ class Labelling:
             (folder := (self.outputs or self.run) / "labels").mkdir(exist_ok=True)
         with locked(folder / "lock"):
             for event in (
-                each for j in journals(self.run, self.outputs) for each in j.read(screens=False).labels
+                each
+                for j in journals(self.run, self.outputs, labelling=True)
+                for each in j.read(screens=False).labels
             ):
                 if isinstance(event, Called):
                     self.resources.limiter.count(event)
@@ -146,34 +149,35 @@ async def labelling(
     run: Path, outputs: Path | None, flags: Mapping[str, Any], *, sets: int | None, most: int
 ) -> AsyncIterator[Labelling]:
     """Check everything, and yield the work. Raises `InputError`, and starts nothing."""
-    if outputs:
-        with trying_to(f"write in {outputs}"):
-            (outputs / "labels").mkdir(exist_ok=True)
-    flags, saved = {**flags}, journals(run, outputs)
+    flags, saved = {**flags}, journals(run, outputs, labelling=True)
     ids = [journal.started().spec.task.id for journal in saved]
-    wanted = (
-        {whole_id(start.strip(), ids) for start in flags.pop("id").split(",")} if "id" in flags else {*ids}
-    )
-    found, histories = [], {}
+    wanted = {whole_id(start, ids) for start in TaskSettings(id=flags.pop("id", "all")).ids} or {*ids}
+    config = _config(started := representative(journal.started() for journal in saved), flags)
+    found, starts, elements = [], {}, True
     for journal, history in undamaged(j for j, id in zip(saved, ids, strict=True) if id in wanted):
         # An unfinished task's tree may yet be given up, and its labels with it.
         if history.ended.status == "scored" and history.started.spec.branching:
-            found += [(journal, [node.id for node in nodes]) for nodes in judged_sets(history)]
-            histories[journal] = (
+            # A sibling that has no step left would fail only for that.
+            within = (
+                nodes
+                for nodes in judged_sets(history)
+                if all(n.ending or n.depth < config.max_steps for n in nodes)
+            )
+            found += [(journal, [node.id for node in nodes]) for nodes in within]
+            starts[journal], elements = (
                 history.started,
-                history.labels[:1],
-                history.tree.root.observation.elements[:1],
+                elements and bool(history.tree.root.observation.elements),
             )
     if not found:
-        raise InputError(f"{run} has no finished task in which a node has two or more children.")
+        raise InputError(
+            f"{run} has no finished task in which a node has two or more children within --max-steps."
+        )
     chosen: dict[Journal, list[list[int]]] = {}
     for index in sorted(random.Random(0).sample(range(len(found)), len(found))[:sets]):
         chosen.setdefault(found[index][0], []).append(found[index][1])
-    started, _, elements = histories[next(iter(chosen))]
-    config = _config(started, flags)
     async with AsyncExitStack() as stack:
         stack.push_async_callback((backend := config.build("env")).close)
-        platform = require_runnable([histories[journal][0].located(run) for journal in chosen], backend)
+        platform = require_runnable([starts[journal].located(run) for journal in chosen], backend)
         resources = await stack.enter_async_context(aclosing(Resources(config)))
         same_policy = config.part("policy").name == started.declared.roles["policy"].part
         if same_policy and "policy" in started.prompts and "policy_prompt" not in flags:
@@ -182,14 +186,16 @@ async def labelling(
         if not elements and (policy.reads_elements or config.observation != "screenshot"):
             raise InputError("This policy would read the accessibility tree, which the run did not record.")
         work = Labelling(run, outputs, chosen, most, config, backend, platform, resources, policy)
-        for _, first, _ in histories.values():
-            _require_same(first, work.settings)
+        for journal in saved:
+            _require_same(journal.read(screens=False).labels[:1], work.settings)
         require_price(config, work.price_per_step)
-        await resources.check(histories[journal][0].spec.task for journal in chosen)
+        await resources.check(starts[journal].spec.task for journal in chosen)
         yield work
 
 
 def _config(started: Started, flags: dict[str, Any]) -> Config:
+    if started.is_replay:
+        raise InputError("This is a replay, which has no siblings and no policy.")
     fixed = settings_of(installed("env")).keys() - changeable(installed("env")) | {
         "screen_width",
         "screen_height",

@@ -14,7 +14,8 @@ MODEL = ("model", "effort", "base_url", "api_key_env", *RequestSettings.model_fi
 def only_the_role(role: Role, started: Started, flags: Mapping[str, Any]) -> dict[str, Any]:
     """Settings in which this role's model is the only one. A new model inherits no server or effort.
 
-    The run may be a stranger's. It names a server, so it must not also choose a key or a file to send there.
+    The run may be a stranger's. It names a server, so it must not also choose a key or a file to send there,
+    nor an embedding model to load here.
     """
     if any(name.endswith("api_key_env") for name in flags) and "base_url" not in flags:
         raise InputError(
@@ -35,7 +36,11 @@ def only_the_role(role: Role, started: Started, flags: Mapping[str, Any]) -> dic
         f"{role}_prompt",
         *(f"{each}_{name}" for each in others for name in MODEL),
     ]
-    cleared += [*(MODEL if changed else ()), *(() if policy_stays else ["grounder_coordinates"])]
+    cleared += [
+        "embeddings",
+        *(MODEL if changed else ()),
+        *(() if policy_stays else ["grounder_coordinates"]),
+    ]
     defaults = {
         name: None if name == "model" else ModelSettings.model_fields[name].default for name in cleared
     }

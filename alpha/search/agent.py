@@ -55,6 +55,9 @@ class Policy(AgentPart):
 class Judge(AgentPart):
     """Scores sibling chunks."""
 
+    compares: ClassVar[bool] = True
+    """False if it judges each chunk by itself. A trial then has no need to ask it in a second order."""
+
     @abstractmethod
     async def judge(self, call: Call, path: Path, chunks: Sequence[Sequence[Step]]) -> Sequence[Verdict]:
         """Give a verdict on each chunk, in order.

@@ -74,16 +74,19 @@ class Journal:
     Args:
         file: The journal.
         outputs: A folder that holds the audit and the labels in the place of the run's own.
+        labelling: Whether labels are about to be saved in `outputs`, which may have none yet.
     """
 
-    def __init__(self, file: Path, outputs: Path | None = None) -> None:
+    def __init__(self, file: Path, outputs: Path | None = None, *, labelling: bool = False) -> None:
         self.name = file.stem
         self._file, self._run = file, file.parent.parent
         folders = [folder for folder in (self._run, outputs) if folder]
         self.audit = Sidecar(file.name, *(folder / "audit" for folder in folders))
         # Two folders' labels may be from two policies, so only one folder's are used.
         self.labels = Sidecar(
-            file.name, (outputs if outputs and (outputs / "labels").exists() else self._run) / "labels"
+            file.name,
+            (outputs if outputs and (labelling or any(outputs.glob("labels/*.jsonl"))) else self._run)
+            / "labels",
         )
         self._screenshots = _Screenshots(self._run / "screenshots")
 
@@ -94,9 +97,7 @@ class Journal:
         """Screenshots are stored before the line that refers to them."""
         line = self._line(event)
         if isinstance(event, Rooted):
-            # Its scores are those of an earlier tree's nodes.
-            self.audit.remove()
-            self.labels.remove()
+            self._forget_nodes()
         append_line(self._file, line, durably=durably)
 
     def repair(self) -> None:
@@ -134,8 +135,13 @@ class Journal:
         content = self._file.read_bytes()
         write_whole(folder / f"{self.name}-{hashlib.sha256(content).hexdigest()[:8]}.jsonl", content)
         lines = whole_lines(self._file)[:whole] or [self._line(start)]
-        self.audit.remove()
+        self._forget_nodes()
         write_whole(self._file, b"".join(line + b"\n" for line in lines))
+
+    def _forget_nodes(self) -> None:
+        """Other nodes are about to take the old ones' ids. Labels were paid for, and so are kept aside."""
+        self.audit.remove()
+        self.labels.move_to(self._run / DAMAGED / f"labels-{self.name}-{uuid.uuid4().hex[:8]}.jsonl")
 
     def _line(self, event: Event) -> bytes:
         # They are not written from inside pydantic, which would hide a full disk in an error of its own.
@@ -230,16 +236,29 @@ def is_run(folder: Path) -> bool:
 def runs_in(folder: Path) -> list[Path]:
     """The folder if it is a run, or else the runs up to three levels below it, as a comparison's are."""
     below = (found.parent for depth in range(1, 4) for found in folder.glob("*/" * depth + "journals"))
-    return [folder] if is_run(folder) else sorted(filter(is_run, below))
+    return [folder] if is_run(folder) else sorted(filter(is_run, below), key=_in_number_order)
 
 
-def journals(folder: Path, outputs: Path | None = None) -> list[Journal]:
+def require_runs(folder: Path) -> list[Path]:
+    if not (runs := runs_in(folder)) and (folder / "comparison.json").exists():
+        raise InputError(
+            f"{folder} is a comparison that holds no runs. One of simulated tasks saves none, "
+            "since `alpha run` repeats them exactly. Its runs.csv has each task's figures."
+        )
+    return runs or [folder]
+
+
+def _in_number_order(path: Path) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), str(path))
+
+
+def journals(folder: Path, outputs: Path | None = None, *, labelling: bool = False) -> list[Journal]:
     """Each task's journal. Raises `InputError` if one is missing or doubled, which would skew the figures."""
     if not (files := sorted(folder.glob("journals/[0-9]*.jsonl"))):
         problem = "has no journals" if folder.exists() else "does not exist"
         raise InputError(f"{folder} is not a run: it {problem}.")
     _require_each_once(folder, files)
-    return [Journal(file, outputs) for file in files]
+    return [Journal(file, outputs, labelling=labelling) for file in files]
 
 
 def _require_each_once(folder: Path, files: list[Path]) -> None:

@@ -8,8 +8,9 @@ from alpha.actions import render
 from alpha.search.calls import Usage
 from alpha.store.findings import rollout_values, true_scores
 from alpha.store.history import History
-from alpha.store.journal import journals, runs_in
+from alpha.store.journal import journals, require_runs
 from alpha.store.summary import TaskResult
+from alpha.store.variant_names import variant_of
 
 Row = dict[str, Any]
 
@@ -19,7 +20,7 @@ def task_records(folder: str | Path) -> list[Row]:
 
     Args:
         folder: A run, or a folder of runs such as a comparison. Every record begins with the `run`, which is
-            its path in that folder, the `seed` and the `task`.
+            its path in that folder, its `variant`, the `seed` and the `task`.
     """
     rows = []
     for key, history in _histories(folder):
@@ -78,7 +79,11 @@ def call_records(folder: str | Path) -> list[Row]:
 
 def _histories(folder: str | Path) -> Iterator[tuple[Row, History]]:
     folder = Path(folder)
-    for run in runs_in(folder) or [folder]:
+    for run in require_runs(folder):
+        variant = variant_of(run)
         for history in (journal.read(screens=False) for journal in journals(run)):
             started, name = history.started, run.relative_to(folder).as_posix()
-            yield {"run": name, "seed": started.config.seed, "task": started.spec.task.id}, history
+            yield (
+                {"run": name, "variant": variant, "seed": started.config.seed, "task": started.spec.task.id},
+                history,
+            )

@@ -18,12 +18,19 @@ class Sidecar:
 
     def open(self) -> None:
         """Raises `OSError` if nothing could be saved."""
+        if self._files[-1].is_symlink():
+            raise OSError(f"{self._files[-1]} is a link, and could lead to any file")
         self._files[-1].parent.mkdir(parents=True, exist_ok=True)
         self._files[-1].touch()
         drop_cut_line(self._files[-1])
 
     def append(self, record: BaseModel, *, durably: bool = False) -> None:
         append_line(self._files[-1], record.model_dump_json().encode(), durably=durably)
+
+    def move_to(self, file: Path) -> None:
+        if self._files[-1].exists():
+            file.parent.mkdir(exist_ok=True)
+            self._files[-1].replace(file)
 
     def remove(self) -> None:
         self._files[-1].unlink(missing_ok=True)

@@ -1,6 +1,5 @@
 """Verdicts that have been paid for, so that a second trial pays only for what changed."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -11,33 +10,38 @@ from alpha.store.sidecar import Sidecar
 
 
 class _Line(Record):
-    key: str
+    judge: str
+    shown: str
+    order: tuple[int, ...]
     answer: Answer
 
 
 class VerdictCache:
-    """The file `verdicts.cache` in `folder`. Without `reading`, it is only added to."""
+    """The file `verdicts.cache` in `folder`, by the hashes of a judge and a set. A judge may have no hash.
+
+    An unreadable answer is reused too, or each trial would give an old prompt another try. But those from
+    before a judge's first readable answer were likely its server's fault, and are asked for again.
+    """
 
     def __init__(self, folder: Path, *, reading: bool) -> None:
-        self.file, self._answers = Sidecar("verdicts.cache", folder), {}
+        self.file, lines = Sidecar("verdicts.cache", folder), []
         for text in self.file.lines() if reading else ():
             with suppress(ValueError):
-                line = _Line.model_validate_json(text)
-                self._answers[line.key] = line.answer
+                lines.append(_Line.model_validate_json(text))
+        self._answers: dict[tuple[object, ...], Answer] = {}
+        working: set[str] = set()
+        for line in lines:
+            working |= {line.judge} if line.answer.winners else set()
+            if line.judge in working:
+                self._answers[line.judge, line.shown, line.order] = line.answer
 
-    @staticmethod
-    def key(judge: str | None, shown: str, order: Sequence[int]) -> str | None:
-        """From the hashes of a judge and of a set. None for a judge that is not cached."""
-        return judge and hashlib.sha256(f"{judge} {shown} {[*order]}".encode()).hexdigest()
-
-    def get(self, key: str | None) -> Answer | None:
-        if not (answer := self._answers.get(key or "")):
+    def get(self, judge: str | None, shown: str, order: Sequence[int]) -> Answer | None:
+        if not (answer := self._answers.get((judge, shown, tuple(order)))):
             return None
         return answer.model_copy(
             update={"calls": tuple(c.model_copy(update={"cached": True}) for c in answer.calls)}
         )
 
-    def add(self, key: str | None, answer: Answer) -> None:
-        """One that could not be read is asked for again, since its server may have been mended."""
-        if key and all(verdict.score is not None for verdict in answer.verdicts):
-            self.file.append(_Line(key=key, answer=answer), durably=True)
+    def add(self, judge: str | None, shown: str, order: Sequence[int], answer: Answer) -> None:
+        if judge:
+            self.file.append(_Line(judge=judge, shown=shown, order=tuple(order), answer=answer), durably=True)

@@ -77,7 +77,11 @@ class JudgeResult(Record):
         spent = calls if paid is None else paid
         judged = [(case.task, score, each) for case in cases for each, score in judged_endings(case, name)]
         endings = [(task, score, bool(each.succeeds)) for task, score, each in judged]
-        failed = [(task, (score or 0) >= confirm, each) for task, score, each in judged if not each.succeeds]
+        failed = [
+            (task, score >= confirm, each)
+            for task, score, each in judged
+            if score is not None and not each.succeeds
+        ]
         by_mistake = {
             kind: Share.of((c.task, win_rate(c, name, label=True)) for c in ranked if kind in _mistakes(c))
             for kind in sorted({kind for case in ranked for kind in _mistakes(case)})
@@ -215,7 +219,10 @@ def judged_endings(case: Case, judge: str) -> list[tuple[Candidate, float | None
 
 
 def right_endings(case: Case, judge: str, confirm: float) -> list[bool]:
-    return [((score or 0) >= confirm) == each.succeeds for each, score in judged_endings(case, judge)]
+    return [
+        score is not None and (score >= confirm) == each.succeeds
+        for each, score in judged_endings(case, judge)
+    ]
 
 
 def _mistakes(case: Case) -> set[str]:

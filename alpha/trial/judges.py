@@ -70,7 +70,8 @@ class Entries:
             return {"again" if alone else model: {"judge": own, "model": model} for model in self.models}
         crossed = {}
         for name, change in changes.items():
-            free = change["judge"] and load("judge", change["judge"]).cls.uses_model is False
+            # Only a judge that the user named may be imported.
+            free = name in self.judges and load("judge", name).cls.uses_model is False
             for model in (models := self.models[:1] if free else self.models):
                 crossed[f"{name} ({model})" if len(models) > 1 else name] = change | {"model": model}
         return crossed
@@ -134,7 +135,7 @@ def _entrant(config: Config, resources: Resources) -> Entrant:
     judge = build_part("judge", config, resources)
     prompt, identity = resources.prompts.get("judge"), None
     # A judge of the user's own may depend on any file, so only the built-in ones are cached.
-    if prompt is not None and ":" not in part.name:
+    if prompt is not None and part.cls.__module__.startswith("judges."):
         package = Path(inspect.getfile(part.cls)).parent
         files = [file.read_bytes() for file in sorted(package.rglob("*.*")) if file.suffix != ".pyc"]
         shown = config.model_dump_json(

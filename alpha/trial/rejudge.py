@@ -63,9 +63,9 @@ class Rejudging:
         calls, cached = dict.fromkeys(self.entrants, 0), 0
         for question in self.questions:
             digest = question.load().digest
-            for order in self._orders(digest, len(question.lengths)):
-                for name, entrant in self.entrants.items():
-                    if answer := self.cache.get(self.cache.key(entrant.identity, digest, order)):
+            for name, entrant in self.entrants.items():
+                for order in self._orders(entrant, digest, len(question.lengths)):
+                    if answer := self.cache.get(entrant.identity, digest, order):
                         cached += len(answer.calls)
                     else:
                         calls[name] += entrant.judge.calls(question.lengths)
@@ -112,12 +112,12 @@ class Rejudging:
     def saving(self) -> AbstractContextManager[None]:
         return trying_to(f"save the trial in {self.file.parent}", ELSEWHERE)
 
-    def _orders(self, digest: str, size: int) -> list[list[int]]:
+    def _orders(self, entrant: Entrant, digest: str, size: int) -> list[list[int]]:
         """A random order, then one in which every candidate has moved. All judges get the same two."""
         draw = random.Random(digest)
         shuffled = draw.sample(range(size), size)
         turns = [0, *draw.sample(range(1, size), min(self.orders, size) - 1)]
-        return [shuffled[by:] + shuffled[:by] for by in turns]
+        return [shuffled[by:] + shuffled[:by] for by in (turns if entrant.judge.compares else turns[:1])]
 
     async def _ask(self, name: str, question: Question, shown: Shown) -> tuple[Answer, ...]:
         """Orders and cached verdicts go by the canonical order, so that a set is the same from any source."""
@@ -138,9 +138,7 @@ class Rejudging:
                 calls.append(called)
 
             indexes = [shown.canonical_order[place] for place in order]
-            if not (
-                answer := self.cache.get(cache_key := self.cache.key(entrant.identity, shown.digest, order))
-            ):
+            if not (answer := self.cache.get(entrant.identity, shown.digest, order)):
                 place = {"seed": question.seed, "node": case.parent, "expansion": question.expansion}
                 key = CallKey(task=case.task, role="judge", round=round, **place)
                 call = Call(shown.task, key, record, claim=claim, shuffled=True)
@@ -149,10 +147,11 @@ class Rejudging:
                 )
                 if failure := next((c.problem for c in calls if c.failed and c.wording), None):
                     raise ModelError(failure)
+                answer = Answer(verdicts=tuple(verdicts), calls=tuple(calls))
                 with self.saving():
-                    self.cache.add(cache_key, answer := Answer(verdicts=tuple(verdicts), calls=tuple(calls)))
+                    self.cache.add(entrant.identity, shown.digest, order, answer)
             unshuffled = tuple(answer.verdicts[indexes.index(index)] for index in range(len(indexes)))
             return Answer(verdicts=unshuffled, first=indexes[0], calls=answer.calls)
 
-        orders = self._orders(shown.digest, len(shown.chunks))
+        orders = self._orders(entrant, shown.digest, len(shown.chunks))
         return tuple(await together(ask(round, order) for round, order in enumerate(orders, 1)))

@@ -121,6 +121,7 @@ def test_osworlds_results_are_labelled_finished_paths():
     result("ran-out", "True", click, click)
     result("gave-up", 0.0, click, click, "DONE", 0, "FAIL")
     result("unscored", None, click)
+    Path("results/a.solution.txt").touch()
     found = {
         q.case.task: q for q in questions_of_results(result_folders(Path("results")), Path("examples"), "")
     }

@@ -8,7 +8,7 @@ from random import Random
 import pytest
 
 from alpha import Click, Done, Element, Keys, Observation, Type
-from alpha.benchmark.mistakes import mistakes
+from alpha.benchmark.mistakes import mistakes, reordered
 from alpha.benchmark.reading import questions_of_benchmark
 from osworld_adapter.suites import starter
 from tests import toy
@@ -36,6 +36,9 @@ def test_mistakes_follow_from_the_step_and_its_screen():
     assert found("wrong key", Keys(keys=("enter",))) == [Keys(keys=("esc",))]
     assert found("unsaved edit", Keys(keys=("ctrl", "s"))) == [Done()]
     assert found("skipped step", Type(text="a"), Keys(keys=("f2",))) == [Keys(keys=("f2",))]
+    first, second, elsewhere = Click(at=(7, 23)), Click(at=(50, 45)), Click(at=(7, 3))
+    assert reordered(early := Click(at=(7, 43)), [first, second, Done()], state) == [early, first, Done()]
+    assert reordered(elsewhere, [first, second, Done()], state) is None
     [typo] = found("typo", Type(text="report\n"))
     assert typo.text != "report\n"
     assert (len(typo.text) in (6, 7, 8), typo.text[-1]) == (True, "\n")

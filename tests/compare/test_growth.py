@@ -60,6 +60,8 @@ def test_a_pilot_extended_by_tasks_seeds_values_and_a_setting_equals_the_study_a
         assert [dict(look) for look in grown.earlier_looks] == [{"tasks": 1, "seeds": 1, "variants": 2}]
     assert (results(grown), pilot.earlier_looks, whole.earlier_looks) == (results(whole), (), ())
     assert len(paid) <= forecast.model_calls * 2
+    assert {row["variant"] for row in alpha.task_records("grown")} == {each.name for each in grown.variants}
+    assert "Earlier looks: 1 task, 1 seed, 2 variants." in Path("grown/results.tex").read_text()
     assert len([*Path("grown").glob("*/seed-*")]) == 12
     for smaller in ({"backup": ["mean", "max"], "width": [1, 2]}, {"backup": ["mean", "max"]}):
         with pytest.raises(InputError, match="can gain tasks"):
@@ -75,7 +77,7 @@ def test_earlier_looks_stand_beside_p_and_a_dry_run_starts_nothing():
     assert (forecast["model_calls"], forecast["power"]["spread"]["measured"]) == (139 * 36, False)
     assert not Path("c").exists()
     pilot = compare("sim:9 --vary backup=max,mean").stdout
-    assert "with 80% power. One of 5 points takes about" in pilot
+    assert "with 80% power. Detecting 5 points would take about" in pilot
     assert "look" not in pilot
     assert ", after 1 earlier look)" in compare("sim:12 --vary backup=max,mean --vary width=5,2").stdout
     with Path("c/runs.csv").open() as file:

@@ -65,5 +65,7 @@ def test_seeds_do_not_count_as_further_tasks():
     once, often = (
         Comparison.of([VariantRuns("a", {}, [a] * n), VariantRuns("b", {}, [b] * n)]) for n in (1, 10)
     )
-    assert once.differences == often.differences
+    # Only the power differs, since ten equal seeds show that further seeds would not help.
+    [first], [second] = once.differences, often.differences
+    assert first.model_dump(exclude={"power"}) == second.model_dump(exclude={"power"})
     assert 0 < once.differences[0].delta < 1

@@ -57,10 +57,12 @@ def test_the_command_plots_and_says_where_it_cannot_agree():
     printed = json.loads(command("curve", "_run", "--json").stdout)
     assert [point["budget"] for point in printed["points"]] == [*range(1, 13)]
     assert Path("_run/curve-iterations/curve.png").read_bytes().startswith(b"\x89PNG")
+    assert alpha.judge("_run").ranked_sets == 0
     by_calls = alpha.curve("_run", "calls", [30, 999])
     assert ([*rates(by_calls)], by_calls.exact) == ([30], False)
     assert ["stops at" in by_calls.notes[0], "narrower expansion" in by_calls.notes[1]] == [True, True]
     assert "best-of-n does what this run never did" in command("curve", "rollouts", status=2).stderr
+    assert {point.run for point in alpha.curve(["_run", "rollouts"], budgets=[3]).points} == {"_run"}
     for bad in ({"by": "tokens"}, {"budgets": [0]}, {"budgets": [1.5]}, {"budgets": [13]}, {"by": "dollars"}):
         with pytest.raises(InputError):
             alpha.curve("_run", **bad)

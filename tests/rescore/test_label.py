@@ -113,8 +113,11 @@ def test_it_is_priced_capped_and_resumed_with_no_call_paid_twice(server, paid_fo
     assert len(server.requests) == task["model_calls"] == 16
     assert (label()["tasks"], len(server.requests)) == ([task], 16)
     assert "with max_steps=3" in alpha("label", "run", "--max-steps", "9", status=2).stderr
-    assert label("--max-steps", "1", "--out", "apart")["tasks"][0]["model_calls"] == 0
-    assert "None of these sets" in alpha("benchmark", "run", "apart", "--out", "bench", status=2).stderr
+    assert "within --max-steps" in alpha("label", "run", "--max-steps", "1", status=2).stderr
+    label("--max-steps", "2", "--out", "apart", "--dry-run")
+    assert not Path("apart/labels").exists()
+    assert label("--max-steps", "2", "--out", "apart", "--id", "all")["tasks"][0]["model_calls"] == 8
+    alpha("benchmark", "run", "apart", "--out", "bench")
     figures = json.loads(alpha("judge", "run", "--judge", "tests.toy:Reader", "--json").stdout)
     assert (figures["ranked_sets"], figures["labelled_by"]) == (1, {"rollouts": 1})
 

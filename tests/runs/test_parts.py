@@ -263,7 +263,7 @@ async def test_a_judges_secret_is_needed_for_its_trial_but_not_for_an_audit_or_a
     with pytest.raises(InputError, match="This run was given token"):
         await build_judges(history.started, Entries([MINE]), {}, elements=True).__aenter__()
     async with build_judges(history.started, Entries([MINE]), {"token": TOKEN}, elements=True) as built:
-        assert built[MINE].settings.token == TOKEN
+        assert built[MINE].judge.settings.token == TOKEN
 
 
 async def test_no_option_sends_a_key_to_the_server_that_a_run_names(run, out):

@@ -305,3 +305,32 @@ def test_a_benchmark_shares_its_runs_verdicts(server, paid_for):
     [asked], [cached] = ([j for j in each["judges"] if j["model"]] for each in (from_run, from_benchmark))
     assert (cached["calls"], cached["cached_calls"]) == (0, len(server.requests))
     assert (cached["good_first"], cached["accuracy"]) == (asked["good_first"], asked["accuracy"])
+
+
+@pytest.mark.slow
+def test_a_strangers_run_imports_nothing_and_its_links_are_not_written_through(server, paid_for):
+    Path("theirs.py").write_text("open('imported', 'w')")
+    for file in Path("run/journals").iterdir():
+        file.write_text(file.read_text().replace('"judge":null', '"judge":"theirs:Judge"', 1))
+    flags = ["--judge-prompt", "builtin", "--model", "openai/stand-in"]
+    assert "would be imported" in alpha("judge", "run", *flags, status=2).stderr
+    assert not Path("imported").exists()
+    Path("run/trials").mkdir()
+    Path("run/trials/verdicts.cache").symlink_to(Path("theirs.py").resolve())
+    assert "is a link" in alpha("judge", "run", "--judge", "comparative", status=2).stderr
+    assert Path("theirs.py").read_text()
+
+
+@pytest.mark.slow
+def test_a_judge_that_sees_one_candidate_at_a_time_is_asked_once_and_a_bad_reply_is_not_retried(
+    server, paid_for
+):
+    server.answer = lambda request: (
+        "Sorry?" if "aac" in request.text and "'c'" in request.text else model(request)
+    )
+    flags = ["--judge", "independent", "--parallel-calls", "1"]
+    first = trial(*flags)[1]["independent"]
+    assert (first["askings"], first["winner_changed"]) == (6, None)
+    assert 0 < first["unreadable"]["value"] < 1
+    again = trial(*flags)[1]["independent"]
+    assert (again["calls"], again["unreadable"]) == (0, first["unreadable"])

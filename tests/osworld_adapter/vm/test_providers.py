@@ -124,7 +124,10 @@ def test_a_task_gets_the_proxy_that_is_configured_or_else_a_warning(run, tmp_pat
     (tmp_path / "own").mkdir()
     (tmp_path / "own/task.json").write_text(json.dumps(tasks.task(proxy=True, evaluator=evaluator)))
     [task] = json.loads(run("docker", "--search greedy --max-steps 1", "own").stdout)["tasks"]
-    assert (task["score"], task["warnings"]) == outcome, task["error"]
+    # This guest has no sudo, with which OSWorld installs tinyproxy. The warnings quote those commands.
+    others = [warning for warning in task["warnings"] if "sudo: not found" not in warning]
+    assert (task["score"], others) == outcome, task["error"]
+    assert "me:mine" not in str(task)
 
 
 def test_aliyun_gets_the_same_day(tmp_path):
