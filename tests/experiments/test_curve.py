@@ -62,7 +62,7 @@ def test_the_command_plots_and_says_where_it_cannot_agree():
     assert ([*rates(by_calls)], by_calls.exact) == ([30], False)
     assert ["stops at" in by_calls.notes[0], "narrower expansion" in by_calls.notes[1]] == [True, True]
     assert "best-of-n does what this run never did" in command("curve", "rollouts", status=2).stderr
-    assert {point.run for point in alpha.curve(["_run", "rollouts"], budgets=[3]).points} == {"_run"}
+    assert {point.run for point in alpha.curve(["_run", "rollouts"]).points} == {"_run"}
     for bad in ({"by": "tokens"}, {"budgets": [0]}, {"budgets": [1.5]}, {"budgets": [13]}, {"by": "dollars"}):
         with pytest.raises(InputError):
             alpha.curve("_run", **bad)
