@@ -3,7 +3,21 @@
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from alpha.actions import Action, ActionError, Click, Done, Drag, Fail, Hold, Keys, Move, Scroll, Type, Wait
+from alpha.actions import (
+    Action,
+    ActionError,
+    Click,
+    Code,
+    Done,
+    Drag,
+    Fail,
+    Hold,
+    Keys,
+    Move,
+    Scroll,
+    Type,
+    Wait,
+)
 from alpha.envs.backend import Backend, Checkpoint, Environment, Forkable, Platform, TaskSpec
 from alpha.envs.inspection import Check, Explaining, Viewable
 from alpha.errors import InputError
@@ -20,10 +34,12 @@ from alpha.search.calls import Call, Called, CallKey, Usage
 from alpha.search.events import Stop
 from alpha.search.expansion import Search
 from alpha.search.node import Node
-from alpha.search.protocols import Fault
+from alpha.search.protocols import Desktop, Fault, Unreachable
 from alpha.search.records import (
+    Condition,
     Element,
     Observation,
+    Output,
     Path,
     Proposal,
     Reflection,
@@ -59,9 +75,11 @@ __all__ = [  # noqa: RUF022
     "Part", "Settings", "setting",
     "Strategy", "Work", "Search", "Stop", "Selection", "Backup", "Tree", "Node",
     "Policy", "Judge", "Reflector", "Resources", "Call", "CallKey", "Called", "Usage", "Deduplicator",
+    "Desktop", "Unreachable",
     "Backend", "Environment", "TaskSpec", "Platform", "Forkable", "Checkpoint", "Fault",
     "Explaining", "Check", "Viewable",
-    "Task", "Path", "Step", "Proposal", "Observation", "Screenshot", "Element", "Verdict", "Reflection",
-    "Action", "Click", "Move", "Drag", "Scroll", "Type", "Keys", "Hold", "Wait", "Done", "Fail",
+    "Task", "Path", "Step", "Proposal", "Observation", "Output", "Screenshot", "Element",
+    "Verdict", "Condition", "Reflection",
+    "Action", "Click", "Move", "Drag", "Scroll", "Type", "Keys", "Hold", "Wait", "Code", "Done", "Fail",
     "parse_actions", "ActionError",
 ]  # fmt: skip

@@ -40,7 +40,7 @@ def setting(
         description: What `--help` says about it.
         secret: Never save or show the value. It has to be given again whenever its part runs again.
         may_change: Let a run be resumed with another value. Only for one that cannot change a result.
-        detected: Its part's `defaults_for` finds its default on the machine. A resumed run keeps what it had.
+        detected: Its default may differ between machines or versions. A resumed run keeps what it had.
         cumulative: For a tuple: add the command line's values to those of the `--config` file.
         metavar: The word that stands for the value in `--help`.
         **constraints: Arguments for `pydantic.Field`, such as `ge=0`.

@@ -39,6 +39,8 @@ COMPARISONS = {
     "first-width": f"{ADAPTIVE} first-width=2,5",
     "doubt": f"{ADAPTIVE} doubt=0.05,0",
     "refute": f"{ADAPTIVE} refute=0.12,1 --sim-outliers 0.05",
+    "reflect-on-course": f"{ADAPTIVE} reflect-on-course=false,true",
+    "anchor-endings": f"{ADAPTIVE} anchor-endings=false,true --sim-min-depth 2 --sim-max-depth 4",
     "starter-strategies": f"{STARTER} search=mcts,best-first,best-of-n,greedy",
     "starter-backup": f"{STARTER} backup=max,mean",
 }

@@ -13,7 +13,7 @@ from statistics import fmean
 
 import treequest
 
-from alpha import Config, Judge, Proposal, Task, Tree, Verdict
+from alpha import Config, Judge, Proposal, Step, Task, Tree, Verdict
 from alpha.actions import Type
 from alpha.search.agent import Agent
 from alpha.search.events import Rooted
@@ -43,11 +43,11 @@ class Instant(Judge):
     def pin(self, *hint):
         pass
 
-    looks_ahead = False
+    looks_ahead = branching = False
     on_expand = on_proposed = pin
 
-    async def step(self, actions):
-        return SCREEN
+    async def step(self, proposal):
+        return Step(proposal=proposal, observation=SCREEN)
 
 
 async def ours(nodes, stem=0):

@@ -5,12 +5,13 @@ from contextlib import asynccontextmanager
 from types import SimpleNamespace
 
 from alpha.search.events import Restored
+from alpha.search.records import Step
 
 
 class AlwaysReplaying:
     """Every child resets an environment and replays its parent's path. `size` of them run at once."""
 
-    looks_ahead = False
+    looks_ahead = branching = False
 
     def __init__(self, create, size, emit):
         self._environments = [create() for _ in range(size)]
@@ -33,13 +34,13 @@ class AlwaysReplaying:
     async def at(self, node, upcoming=(), chunk=None):
         environment = await self._idle.get()
 
-        async def step(actions):
-            await environment.act(actions)
-            return await environment.observe()
+        async def step(proposal):
+            await environment.act(proposal.inputs)
+            return Step(proposal=proposal, observation=await environment.observe())
 
         await environment.reset()
-        for actions, seen in node.replay:
-            await environment.act(actions, seen)
+        for earlier, seen in node.replay:
+            await environment.act(earlier.proposal.inputs, seen)
         # This baseline is not charged for checking where a replay ends.
         self._emit(Restored(node=node.id, reset=True, replayed_steps=len(node.step_ids), match="equivalent"))
         yield SimpleNamespace(step=step)

@@ -69,7 +69,7 @@ def search(application, way, server):
 
 
 def steps(history):
-    return [[inputs for inputs, _ in node.replay] for node in history.tree.nodes]
+    return [[step.proposal.inputs for step, _ in node.replay] for node in history.tree.nodes]
 
 
 def main():

@@ -1,21 +1,27 @@
 """Put candidates to a model in one call, and read its scores."""
 
-from collections.abc import Callable, Coroutine, Sequence
+import asyncio
+from collections.abc import Callable, Coroutine, Mapping, Sequence
 from functools import partial
+from itertools import islice
 from string import ascii_uppercase
 from typing import Any, ClassVar, TypeVar
 
 from pydantic import BaseModel, StrictFloat
 
+from alpha.actions import Done
 from alpha.models.resources import Resources
 from alpha.replies.schema import read_json
 from alpha.search.agent import Judge
 from alpha.search.calls import Call
 from alpha.search.records import Path, Step, Verdict
 from alpha.search.together import together
+from judges.key_screens import key_screens
 
 UNSCORED = Verdict(score=None, reason="The judge gave no usable reply.")
-
+EARLIER_VERDICTS, KEY_SCREENS = 8, 4
+# In a request with more, Anthropic takes only smaller images.
+MAX_IMAGES = 20
 
 T = TypeVar("T")
 Chunks = Sequence[Sequence[Step]]
@@ -49,9 +55,28 @@ class GradingJudge(Judge):
     async def grade(self, call: Call, path: Path, chunks: Chunks, **variables: Any) -> list[Verdict]:
         """A verdict on each chunk. The model sees them in the order given, as A, B, C and so on."""
         candidates = {label: path.then(chunk) for label, chunk in zip(ascii_uppercase, chunks, strict=False)}
-        prompt = await self._prompter.prompt(call.task, path, candidates=candidates, **variables)
+        variables |= {"candidates": candidates, "evidence": earlier_evidence(call)}
+        variables["keys"] = await asyncio.to_thread(_key_screens, call, path, candidates)
+        prompt = await self._prompter.prompt(call.task, path, **variables)
         read = partial(read_verdicts, labels=[*candidates])
         return await self._model.ask(call, prompt, JudgeReply, read) or [UNSCORED] * len(chunks)
+
+
+def earlier_evidence(call: Call) -> dict[int, str]:
+    """What the judge saw after the latest steps of this path, by their numbers. Its scores are left out."""
+    latest = islice(call.node.lineage() if call.node else (), EARLIER_VERDICTS)
+    return {
+        n.depth: n.verdict.reason for n in [*latest][::-1] if n.verdict.reason and n.verdict.score is not None
+    }
+
+
+def _key_screens(call: Call, path: Path, candidates: Mapping[str, Path]) -> dict[str, list[int]]:
+    """For a done: those of the shared path under "", and those of a candidate's own steps under its label."""
+    done = {label: each for label, each in candidates.items() if isinstance(each.ending, Done)}
+    room = MAX_IMAGES - 1 - len(candidates) - len(call.task.images)
+    shared = key_screens(path, min(KEY_SCREENS, room)) if done else []
+    each = min(KEY_SCREENS, (room - len(shared)) // max(len(done), 1))
+    return {"": shared} | {label: key_screens(own, each, len(path.steps) + 1) for label, own in done.items()}
 
 
 async def in_groups(call: Call, candidates: Sequence[T], size: int, grade: Grade[T]) -> list[Verdict]:

@@ -15,10 +15,10 @@ from typing import Any, TypeVar
 import httpx2
 from PIL.PngImagePlugin import PngImageFile
 
-from alpha.actions import Action, Size, Wait
+from alpha.actions import Action, Code, Size, Wait
 from alpha.envs.rpc import last_line
 from alpha.search.protocols import Fault
-from alpha.search.records import Element, Screenshot
+from alpha.search.records import Element, Output, Screenshot
 from osworld_adapter.elements import parse_elements
 
 # Longer than the guest allows one command, or one action and the wait after it.
@@ -58,10 +58,18 @@ class GuestClient:
         self._url = url
         self._socket_path = socket_path
 
-    async def act(self, actions: Sequence[Action]) -> None:
+    async def act(self, actions: Sequence[Action]) -> list[Output]:
+        """Returns what each `Code` gave, not yet cut to size."""
+        outputs = []
         for index, action in enumerate(actions):
             await asyncio.sleep(BETWEEN_ACTIONS if index else 0)
-            await (asyncio.sleep(action.seconds) if isinstance(action, Wait) else self._perform(action))
+            if isinstance(action, Code):
+                # In base64, so that a `pkill -f` in the code does not find the command that runs it.
+                encoded = base64.b64encode(action.model_dump_json().encode()).decode()
+                outputs.append(_output(await self._run_zipapp("code", encoded)))
+            else:
+                await (asyncio.sleep(action.seconds) if isinstance(action, Wait) else self._perform(action))
+        return outputs
 
     async def windows(self) -> tuple[str, ...]:
         """The titles of the open windows, the frontmost first."""
@@ -157,10 +165,14 @@ class SandboxClient(GuestClient):
     # This guest fails only if it is dead.
     _read_attempts = 1
 
-    async def act(self, actions: Sequence[Action], *, for_screenshot: bool = False) -> None:
+    async def act(self, actions: Sequence[Action], *, for_screenshot: bool = False) -> list[Output]:
+        outputs = []
         for number, action in enumerate(actions, 1):
             route = "/act_for_screenshot" if for_screenshot and number == len(actions) else "/act"
-            await self._request(route, action.model_dump(mode="json"))
+            answer = await self._request(route, action.model_dump(mode="json"))
+            if isinstance(action, Code):
+                outputs.append(_output(answer))
+        return outputs
 
     async def settle(self) -> None:
         await self._request("/settle", {})
@@ -173,6 +185,13 @@ class SandboxClient(GuestClient):
         return await self._request("/screenshot")
 
 
+def _output(answer: str | bytes) -> Output:
+    try:
+        return Output.model_validate_json(answer)
+    except ValueError:
+        raise GuestError("the desktop's answer about the code is not an output") from None
+
+
 def _message(answer: bytearray) -> str:
     with suppress(ValueError, TypeError, KeyError):
         return str(json.loads(answer)["message"])
@@ -182,7 +201,7 @@ def _message(answer: bytearray) -> str:
 @functools.cache
 def _zipapp(job: str) -> str:
     """The sandbox guest's code as a zipapp in base64, so that both kinds of desktop type alike."""
-    modules = ("__init__", "actions", "keyboard", "oneshot", "ping", "settling", "windows")
+    modules = ("__init__", "actions", "code", "keyboard", "oneshot", "ping", "settling", "windows")
     files = {f"guest/{name}.py": Path(__file__).parent / f"sandbox/guest/{name}.py" for name in modules}
     if job == "screenshot":
         mss = Path(str(importlib.resources.files("mss")))

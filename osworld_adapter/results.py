@@ -165,8 +165,9 @@ def _lines(
             "screenshot_file": f"step_{number}_{now}.png",
             "response": step.proposal.intent,
         }
+        info = step.model_dump(include={"outputs"}, exclude_defaults=not step.outputs)
         for action in code(step.proposal.inputs):
-            yield {**shared, "action": action, "done": False, "info": {}}
+            yield {**shared, "action": action, "done": False, "info": info}
         if ending := step.proposal.ending:
             yield {**shared, "action": ending.kind.upper(), "done": True, "info": {ending.kind: True}}
     if history.ended.score is None:

@@ -7,9 +7,10 @@ drop whatever is not on the keyboard, and drag too fast for a toolkit to notice.
 import re
 from collections.abc import Iterator, Sequence
 
-from alpha.actions import Action, Click, Drag, Hold, Keys, Move, Point, Scroll, Type, Wait
+from alpha.actions import Action, Click, Code, Drag, Hold, Keys, Move, Point, Scroll, Type, Wait
 from alpha.actions.keys import MODIFIERS
 from alpha.actions.types import MAX_WAIT
+from osworld_adapter.sandbox.guest.code import COMMANDS, VARIABLE
 
 # Seconds, as in the guest's input code, which cannot be imported without a display.
 BETWEEN_ACTIONS, CLICK_INTERVAL, DRAG_SECONDS, DRAG_REST, HOVER_SECONDS = 0.5, 0.03, 0.4, 0.15, 0.8
@@ -55,6 +56,7 @@ class RunnerCode:
         waited = 0.0
         for action in inputs:
             seconds = BETWEEN_ACTIONS + (action.seconds if isinstance(action, Wait | Click | Keys) else 0)
+            seconds += action.timeout if isinstance(action, Code) else 0
             if calls and waited + seconds > MAX_WAIT:
                 yield _joined(calls)
                 calls, waited = [], 0
@@ -89,7 +91,18 @@ class RunnerCode:
                 return [_sleep(HOVER_SECONDS), *stops, _sleep(HOVER_SECONDS)]
             case Wait(seconds=seconds):
                 return [_sleep(seconds)]
+            case Code():
+                return _program(action)
         raise ValueError(f"{action.kind!r} is not an input")
+
+
+def _program(code: Code) -> list[str]:
+    """A program that it leaves in the background must not hold the guest's pipes, or the step would hang."""
+    command = ["timeout", "--signal=KILL", f"{code.timeout:g}", *COMMANDS[code.language]]
+    variables = f"{{**os.environ, {VARIABLE!r}: {_literal(code.source)}}}"
+    quiet = ", ".join(f"{stream}=subprocess.DEVNULL" for stream in ("stdin", "stdout", "stderr"))
+    place = "cwd=os.path.expanduser('~')"
+    return ["import os, subprocess", f"subprocess.run({command!r}, env={variables}, {place}, {quiet})"]
 
 
 def _holding(keys: Sequence[str], calls: list[str]) -> list[str]:

@@ -8,6 +8,7 @@ from alpha.search.tree import Tree
 BEST = 4
 LATEST = 4
 WORST = 2
+DISPROVED = 2
 SCREENS = 2
 STEPS = 4
 
@@ -34,12 +35,15 @@ class Branch:
 
 
 def digest(tree: Tree, node: Node) -> list[Branch]:
-    """Choose among the other branches: the longest, the best scored, the latest and the worst scored."""
+    """Choose among the other branches: disproved claims, the longest, the best, the latest and the worst."""
     own = set(node.lineage())
     tips = [other for other in tree.nodes if not other.children and other not in own]
     forks = {tip: next(above for above in tip.lineage() if above in own).depth for tip in tips}
     by_score = sorted((tip for tip in tips if tip.score is not None), key=lambda tip: -tip.estimate)
     # A branch that was explored deeply and then abandoned is the most informative, whatever its score.
     furthest = sorted(tips, key=lambda tip: (forks[tip] - tip.depth, -tip.id))[:SCREENS]
-    chosen = dict.fromkeys([*furthest, *by_score[:BEST], *tips[-LATEST:], *by_score[-WORST:]])
+    disproved = [tip for tip in tips if any(each.met is False for each in tip.verdict.conditions)]
+    chosen = dict.fromkeys(
+        [*disproved[-DISPROVED:], *furthest, *by_score[:BEST], *tips[-LATEST:], *by_score[-WORST:]]
+    )
     return [Branch(tip, forks[tip], pictured=tip in furthest) for tip in chosen]

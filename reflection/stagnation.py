@@ -3,10 +3,12 @@
 from dataclasses import dataclass
 
 from alpha.search.node import Node
+from alpha.search.records import Path
 from alpha.search.tree import Tree
 
 WINDOW = 6
 REPEATS = 3
+MAX_LOOP = 10
 # After this many iterations without a better score, it is time to ask whether the task can be done at all.
 PATIENCE = 5
 # A smaller gain is within a judge's noise.
@@ -27,16 +29,25 @@ class Stagnation:
 
 def measure_stagnation(tree: Tree, node: Node) -> Stagnation:
     path = node.path
-    *earlier, present = path.observations
     findings = []
-    if earlier[-1:] == [present]:
+    if path.observations[-2:-1] == [path.observation] and not path.steps[-1].outputs:
         findings.append("The last step changed nothing on the screen.")
-    elif present in earlier:
-        findings.append(f"The screen is again as it was before step {earlier.index(present) + 1}.")
+    elif length := _loop(path):
+        findings.append(f"The last {length} steps showed just what the {length} before them did.")
     recent = [step.proposal.actions for step in path.steps[-WINDOW:]]
     if recent and (times := recent.count(recent[-1])) >= REPEATS:
         findings.append(f"The same action was taken {times} times in the last {len(recent)} steps.")
     return Stagnation(tuple(findings), tree.iterations - _last_gain(tree))
+
+
+def _loop(path: Path) -> int | None:
+    """The length of a round of steps that has just been repeated.
+
+    One return to an earlier screen is no sign of a loop: a dialog that was saved and closed leaves just that.
+    """
+    results = [(step.observation, step.outputs) for step in path.steps[-2 * MAX_LOOP :]]
+    lengths = range(2, len(results) // 2 + 1)
+    return next((n for n in lengths if results[-n:] == results[-2 * n : -n]), None)
 
 
 def _last_gain(tree: Tree) -> int:

@@ -197,7 +197,14 @@ def test_comparisons(follow):
 
 
 @pytest.mark.parametrize(
-    "page", ["computer.md", "models.md", pytest.param("browser.md", marks=pytest.mark.heavy)]
+    "page",
+    [
+        "computer.md",
+        "models.md",
+        "code.md",
+        "checking.md",
+        pytest.param("browser.md", marks=pytest.mark.heavy),
+    ],
 )
 @pytest.mark.slow
 def test_runs_with_models(follow, page):

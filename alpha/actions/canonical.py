@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from alpha.actions.keys import WHITESPACE_KEYS
-from alpha.actions.types import Action, Click, Drag, Fail, Keys, Move, Scroll, Type, Wait
+from alpha.actions.types import Action, Click, Code, Drag, Fail, Keys, Move, Scroll, Type, Wait
 
 _CHARACTERS = {key: character for character, key in WHITESPACE_KEYS.items()}
 
@@ -34,6 +34,9 @@ def _normalize(action: Action) -> Action:
             return Type(text=_CHARACTERS.get(key, key))
         case Keys(keys=("shift", key), seconds=0) if len(key) == 1 and key.isalpha():
             return Type(text=key.upper())
+        case Code(source=source):
+            # Any other difference, even in spacing, may change what a program does.
+            return action.model_copy(update={"source": source.strip("\n")})
         case Fail():
             return Fail()
     return action

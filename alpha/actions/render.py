@@ -4,7 +4,22 @@ from collections.abc import Callable, Iterable, Sequence
 
 from alpha.actions.frame import Frame
 from alpha.actions.keys import MODIFIERS
-from alpha.actions.types import Action, Click, Done, Drag, Fail, Hold, Keys, Move, Point, Scroll, Type, Wait
+from alpha.actions.types import (
+    MAX_CODE_SECONDS,
+    Action,
+    Click,
+    Code,
+    Done,
+    Drag,
+    Fail,
+    Hold,
+    Keys,
+    Move,
+    Point,
+    Scroll,
+    Type,
+    Wait,
+)
 
 
 def render(actions: Iterable[Action], frame: Frame | None = None) -> str:
@@ -47,6 +62,9 @@ def _calls(action: Action, place: Callable[[Point | None], tuple[float, ...]]) -
             return [_call("mouseDown" if down else "mouseUp", *place(at), button=_unless_left(what))]
         case Wait(seconds=seconds):
             return [_sleep(seconds)]
+        case Code(language=language, source=source, timeout=timeout):
+            limit = f", timeout={timeout:g}" * (timeout != MAX_CODE_SECONDS)
+            return [f"run_{language}({source!r}{limit})"]
         case Done(answer=words) | Fail(reason=words):
             return [action.kind.upper() + (f"({words!r})" if words else "")]
     return _holding(action.hold, calls)

@@ -1,6 +1,7 @@
-"""The ten actions. Points are (x, y) in screen pixels, from the top left corner."""
+"""The actions. Points are (x, y) in screen pixels, from the top left corner."""
 
 import re
+from collections.abc import Iterable
 from typing import Annotated, Literal
 
 from pydantic import AfterValidator, Field
@@ -12,12 +13,14 @@ MAX_TEXT = 10_000
 MAX_WAIT = 60
 MAX_SCROLL = 1_000
 MAX_BENDS = 100
+MAX_CODE_SECONDS = 60
 
 Point = tuple[int, int]
 Size = tuple[int, int]
 Box = tuple[int, int, int, int]
 """Left, top, width and height."""
 Button = Literal["left", "middle", "right"]
+Language = Literal["bash", "python"]
 Chord = Annotated[tuple[str, ...], AfterValidator(chord), Field(max_length=8)]
 Seconds = Annotated[float, Field(ge=0, le=MAX_WAIT)]
 
@@ -39,6 +42,12 @@ def _typeable(text: str) -> str:
     if found := re.search(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", text):
         raise ValueError(f"{found[0]!r} cannot be typed; press a key instead")
     return text
+
+
+def _runnable(source: str) -> str:
+    if "\0" in source or not source.strip():
+        raise ValueError("code cannot be blank, or hold a null character")
+    return source
 
 
 class Click(Record):
@@ -145,6 +154,22 @@ class Wait(Record):
     """How long to wait, from 0 to 60."""
 
 
+class Code(Record):
+    """Run a program in the guest, as the desktop's user and in that user's home folder.
+
+    A run accepts it only with `allow_code`. What it prints is in its step's `outputs`.
+    """
+
+    kind: Literal["code"] = "code"
+    """Identifies the action in JSON."""
+    language: Language = "bash"
+    """Either "bash" or "python"."""
+    source: Annotated[str, Field(min_length=1, max_length=MAX_TEXT), AfterValidator(_runnable)]
+    """From 1 to 10,000 characters."""
+    timeout: float = Field(default=MAX_CODE_SECONDS, gt=0, le=MAX_CODE_SECONDS)
+    """The seconds, up to 60, after which it is killed."""
+
+
 class Done(Record):
     """Declare the task complete. This ends the path."""
 
@@ -164,5 +189,10 @@ class Fail(Record):
 
 
 Action = Annotated[
-    Click | Drag | Move | Scroll | Type | Keys | Hold | Wait | Done | Fail, Field(discriminator="kind")
+    Click | Drag | Move | Scroll | Type | Keys | Hold | Wait | Code | Done | Fail, Field(discriminator="kind")
 ]
+
+
+def refuse_code(actions: Iterable[Action]) -> None:
+    if any(isinstance(action, Code) for action in actions):
+        raise ActionError("it runs code, which this run does not allow (see --allow-code)")

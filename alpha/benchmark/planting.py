@@ -12,7 +12,7 @@ from alpha.pool.lease import SlotLease
 from alpha.pool.pool import Pool
 from alpha.search.events import Child, Expanded, Rooted
 from alpha.search.node import ChunkId, Node
-from alpha.search.protocols import Fault, Unreachable
+from alpha.search.protocols import Fault, Unreachable, take
 from alpha.search.records import Ending, Proposal, Step, Task, Verdict
 from alpha.search.settings import SearchSettings
 from alpha.search.tree import Tree
@@ -60,13 +60,11 @@ class Planting:
         tree.apply(Rooted(observation=await self.pool.start()))
         for action in self.right:
             node, proposal = tree.nodes[-1], Proposal(actions=(action,))
-            after = node.observation
+            step = Step(proposal=proposal, observation=node.observation)
             if proposal.inputs:
                 async with self.pool.at(node, proposal.inputs, ChunkId(node.id, 0, 0)) as lease:
-                    after = await lease.step(proposal.inputs)
-            child = Child(
-                sample=0, steps=(Step(proposal=proposal, observation=after),), verdict=Verdict(score=None)
-            )
+                    step = await lease.step(proposal)
+            child = Child(sample=0, steps=(step,), verdict=Verdict(score=None))
             tree.apply(Expanded(node=node.id, children=(child,)))
             await self.pool.keep(tree.nodes[-1])
         return tree.nodes
@@ -102,8 +100,8 @@ class Planting:
         async def roll_out(lease: SlotLease) -> Ending:
             state = node.observation
             for proposal in (Proposal(actions=(action,)) for action in actions[:seen]):
-                state = await lease.step(proposal.inputs) if proposal.inputs else state
-                steps.append(Step(proposal=proposal, observation=state))
+                steps.append(await take(lease, proposal, state))
+                state = steps[-1].observation
             for action in actions[seen:-1]:
                 await lease.act([action])
             return Proposal(actions=(actions[-1],)).ending

@@ -38,7 +38,7 @@ _LOG = logging.getLogger(__name__)
 
 async def questions_of_suite(sources: Sequence[str], config: Config, progress: Progress) -> list[Question]:
     config, backend, specs = select_tasks(sources, config)
-    solutions = {spec.task.id: Solutions.of(spec, config.screen) for spec in specs if spec.branching}
+    solutions = {spec.task.id: Solutions.of(spec, config) for spec in specs if spec.branching}
     solved = [spec for spec in specs if spec.branching and solutions[spec.task.id].right]
     if not solved:
         raise InputError(

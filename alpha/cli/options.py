@@ -75,7 +75,7 @@ def all_settings() -> list[str]:
 
 
 def environment_settings() -> list[str]:
-    return ["env", "screen_width", "screen_height", *settings_of(installed("env"))]
+    return ["env", "allow_code", "screen_width", "screen_height", *settings_of(installed("env"))]
 
 
 def with_settings(*names: str) -> Callable[[Command], Command]:

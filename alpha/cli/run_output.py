@@ -39,7 +39,7 @@ def print_forecast(forecast: Forecast) -> None:
         *(f"{id} cannot run: {reason}" for id, reason in forecast.skipped.items()),
         *(f"{id} runs without branching." for id in forecast.without_branching),
         *[f"Finished already, and left out below: {_tasks(forecast.finished)}."] * bool(forecast.finished),
-        f"The checks passed. If {_tasks(forecast.tasks)} used the whole budget, with no retries:",
+        f"The checks passed. If {_tasks(forecast.tasks)} used the whole budget, with no retries or zooms:",
         f"  model calls  {bound} {forecast.model_calls:,}",
         f"  resets       {bound} {forecast.resets:,}",
         f"  VM hours     about {forecast.env_hours:,.1f} ({forecast.envs} for {forecast.hours:,.1f} hours)",
@@ -127,7 +127,9 @@ def _protocol(summary: Summary) -> Iterable[str]:
     if summary.protocol == "replay":
         return
     yield f"Steps beyond the chosen paths: {summary.extra_steps:,}. Extra resets: {summary.extra_resets:,}."
-    if summary.protocol == "search with resets" and summary.environment.get("figures") != "simulated":
+    if checking := sum(task.check_steps for task in summary.tasks):
+        yield f"Of those steps, the judge took {checking:,} on copies of the desktop."
+    if summary.protocol.startswith("search") and summary.environment.get("figures") != "simulated":
         forks = sum(task.forks for task in summary.tasks)
         loaded = f" Checkpoints loaded: {forks:,}." if forks else ""
         yield f"Restores: by {describe_restore(summary.restore, summary.no_fork)}.{loaded}"

@@ -18,6 +18,7 @@ from alpha.errors import Halt, trying_to
 from alpha.runs.config import Config, require_effect
 from alpha.runs.forecast import Forecast
 from alpha.runs.plan import Plan, Shared, planned
+from alpha.runs.resume import first_start
 from alpha.runs.runner import Watcher, run_saved, run_unsaved
 from alpha.runs.tasks import Source
 from alpha.search.budget import Spent
@@ -37,7 +38,8 @@ class Runs:
         self._progress = out / BOOKKEEPING / "progress"
         # A shared reply arrives at once, which would favour later variants under a budget of seconds.
         sharing = cache and not any(variant.configs[0].max_seconds for variant in made)
-        self._shared = Shared({} if sharing else None)
+        begun = [start for variant in made for config in variant.configs for start in first_start(config)]
+        self._shared = Shared({} if sharing else None, begun)
         # One cap covers the whole comparison.
         self._spent = Spent()
         self.forecasts: list[Forecast] = []

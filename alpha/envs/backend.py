@@ -11,7 +11,7 @@ from alpha.actions import Action, Done, Fail, Size
 from alpha.parts import Part
 from alpha.record import Record
 from alpha.search.events import Match
-from alpha.search.records import Observation, Task
+from alpha.search.records import Observation, Output, Task
 
 Words = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=20_000)]
 """An id or an instruction in a task file."""
@@ -86,8 +86,12 @@ class Environment(Protocol):
         """
 
     @abstractmethod
-    async def act(self, actions: Sequence[Action], seen: Observation | None = None) -> None:
+    async def act(
+        self, actions: Sequence[Action], seen: Observation | None = None
+    ) -> Sequence[Output] | None:
         """Perform one step, and return when the screen has settled.
+
+        If its backend `runs_code`, it returns an `Output` for each `Code` among the actions.
 
         Args:
             actions: The step's actions, in order. They never include done or fail.
@@ -153,6 +157,8 @@ class Backend(Part):
     substitutes: ClassVar[Mapping[type, type]] = {}
     implied_by: ClassVar[str | None] = None
     """One of its settings. If it has an entry point, giving that setting chooses this environment."""
+    runs_code: ClassVar[bool] = False
+    """Whether its environments perform `Code` actions, isolated from this machine. `allow_code` needs it."""
     refuses_search: str | None = None
     """The reason to refuse a search of a task that cannot branch. With None, that task gets one rollout."""
 

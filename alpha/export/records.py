@@ -36,7 +36,7 @@ class Records:
         self._run = {"task": task.id, "domain": task.domain, "seed": config.seed, "policy": policy}
 
     async def of_path(self, labelled: Labelled) -> AsyncIterator[dict[str, Any]]:
-        """A record for each step, since the policy is shown only the present screen."""
+        """A record for each step, since the policy is shown no earlier reply."""
         end = labelled.node
         steps = [(node, turn) for node in reversed([*end.lineage()]) for turn in range(len(node.steps))]
         for number, (node, turn) in enumerate(steps, 1):

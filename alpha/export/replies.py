@@ -3,9 +3,10 @@
 import json
 from collections.abc import Mapping
 
-from alpha.actions import Action, Click, Drag, Frame, Hold, Keys, Move, Point, Scroll, render
+from alpha.actions import Action, Click, Code, Drag, Frame, Hold, Keys, Move, Point, Scroll, render
 from alpha.actions.frame import PIXELS_PER_CLICK
 from alpha.actions.keys import MODIFIERS
+from alpha.actions.types import MAX_CODE_SECONDS
 from alpha.search.records import Element, Proposal
 
 
@@ -42,6 +43,8 @@ def write_reply(
                 return position(action.at) | distance
             case Keys():
                 return action.model_dump(include={"keys"})
+            case Code():
+                return action.model_dump(include={"language", "source"})
         return action.model_dump()
 
     actions = [{"kind": action.kind, **fields(action)} for action in proposal.actions]
@@ -56,6 +59,8 @@ def _fits_json(action: Action) -> bool:
         case Keys():
             # The JSON format would read several keys as a sequence.
             return not action.seconds and sum(key not in MODIFIERS for key in action.keys) <= 1
+        case Code():
+            return action.timeout == MAX_CODE_SECONDS
         case Hold():
             return False
         case Drag():

@@ -18,6 +18,10 @@ class ModelError(Exception):
     """A provider refused one request, or its answer made no sense."""
 
 
+IMAGE_LIMIT = "If this server limits the images in a request, give its limit as --max-images."
+"""Part of the message of a refusal that is about the number of images."""
+
+
 class Refused(ModelError):
     """The request was refused, and so was not billed."""
 

@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl, urlsplit
 import httpx2
 
 from alpha.errors import InputError
-from alpha.models.chat import AccountError, ModelError, Refused, Unavailable
+from alpha.models.chat import IMAGE_LIMIT, AccountError, ModelError, Refused, Unavailable
 from alpha.models.settings import ModelSpec
 from alpha.redaction import HIDDEN, describe, register_address, without_secrets
 
@@ -32,9 +32,7 @@ _HINTS = {
     r"response_format|json_schema|output_config\.format|structured output|grammar|guided": (
         "If this server takes no JSON schema, use --reply-schema json_object or --reply-schema none."
     ),
-    r"(at most|too many|more than|only|maximum|limit|multiple|number of)\b.{0,40}image": (
-        "If this server limits the images in a request, give its limit as --max-images."
-    ),
+    r"(at most|too many|more than|only|maximum|limit|multiple|number of)\b.{0,40}image": (IMAGE_LIMIT),
     r"['\"`]n['\"`]|\bn (must|>|is|cannot)|n_cmpl": "If this server takes no n, leave out --batch-samples.",
 }
 

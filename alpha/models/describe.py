@@ -5,15 +5,17 @@ Whatever a screen or a model wrote is quoted on one line, so it cannot pass for 
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
-from alpha.actions import Frame, render
-from alpha.models.marks import markable, with_ancestors
-from alpha.search.records import Element, Observation, Path, Proposal
+from alpha.actions import Click, Frame, render
+from alpha.models.marks import markable, widget_at, with_ancestors
+from alpha.search.records import MAX_OUTPUT, Element, Observation, Output, Path, Proposal, Step
 
 MAX_ELEMENTS = 250
 MAX_CHANGES = 60
 RECENT_STEPS = 12
+# The outputs of this many of the latest steps are shown whole, and older ones in this many characters.
+WHOLE_OUTPUTS, OLD_OUTPUT = 3, 500
 
 
 def quote(text: str, limit: int = 300) -> str:
@@ -29,21 +31,47 @@ def _shorten(text: str, limit: int) -> str:
 
 def proposal(proposal: Proposal, frame: Frame) -> str:
     """The proposal's actions as pyautogui code, with its intent as a comment."""
-    # An answer is the whole result of a task that asks a question, so it gets more room.
-    actions = _shorten(render(proposal.actions, frame), 2000 if proposal.ending else 400)
+    # An answer is the whole result of a task that asks a question, so it gets more room. So does code.
+    actions = _shorten(
+        render(proposal.actions, frame), 2000 if proposal.ending or proposal.runs_code else 400
+    )
     return f"{actions}  # {quote(proposal.intent, 160)}" if proposal.intent else actions
 
 
-def steps(path: Path, frame: Frame, last: int = RECENT_STEPS) -> str:
-    """The `last` steps of a path, numbered from its start."""
+def steps(path: Path, frame: Frame, last: int = RECENT_STEPS, *, widgets: bool = False) -> str:
+    """The `last` steps of a path, numbered from its start. With `widgets`, what each click hit is named."""
     lines = []
     observations = path.observations
     for number, step in list(enumerate(path.steps, 1))[-last:]:
+        before = observations[number - 1]
         line = f"{number}. {proposal(step.proposal, frame)}"
-        if step.proposal.inputs and step.observation == observations[number - 1]:
+        if step.proposal.inputs and step.observation == before and not step.outputs:
             line += " (the screen did not change)"
-        lines.append(line)
+        lines.append(line + outputs(step, whole=len(path.steps) - number < WHOLE_OUTPUTS))
+        if targets := step.proposal.targets:
+            lines.append(f"   It aimed at {', then '.join(quote(target, 160) for target in targets)}.")
+        if clicked := [*_clicked(step.proposal, before)] if widgets else []:
+            lines.append(f"   It clicked {', then '.join(f'{w.role} {quote(w.name, 80)}' for w in clicked)}.")
     return "\n".join(lines) or "(none yet)"
+
+
+def outputs(step: Step, *, whole: bool = True) -> str:
+    """What its code gave, on lines that follow the step's own."""
+    limit = (2 * MAX_OUTPUT if whole else OLD_OUTPUT) // max(len(step.outputs), 1)
+    return "".join(f"\n   {output(each, limit)}" for each in step.outputs)
+
+
+def output(output: Output, limit: int = 2 * MAX_OUTPUT) -> str:
+    return f"{output.outcome}, output {quote(output.text, limit)}"
+
+
+def _clicked(proposal: Proposal, before: Observation) -> Iterator[Element]:
+    """A later action may have met another screen, so its widget is known only if it was chosen by number."""
+    for index, action in enumerate(proposal.actions):
+        if isinstance(action, Click) and action.element is not None:
+            yield from before.elements[action.element :][:1]
+        elif isinstance(action, Click) and action.at and not index:
+            yield from filter(None, [widget_at(before, action.at)])
 
 
 def elements(observation: Observation, frame: Frame) -> str:

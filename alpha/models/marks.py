@@ -1,6 +1,8 @@
 """Set-of-Marks (Yang et al., 2023): which widgets get a number, so that a model need not give points."""
 
-from alpha.actions.types import Box, inside
+import math
+
+from alpha.actions.types import Box, Point, inside
 from alpha.search.records import Element, Observation
 
 Marks = tuple[tuple[int, Box], ...]
@@ -24,6 +26,19 @@ def with_ancestors(observation: Observation) -> list[tuple[Element, list[Element
 
 def markable(observation: Observation) -> dict[int, Element]:
     """The widgets that a click would reach, by number. If there are too many, cells are dropped first."""
+    elements = observation.elements
+    numbers = sorted(_reachable(observation), key=lambda number: elements[number].role.endswith(_CELLS))
+    return {number: elements[number] for number in sorted(numbers[:MAX_MARKS])}
+
+
+def widget_at(observation: Observation, point: Point) -> Element | None:
+    """The smallest widget that a click there would reach."""
+    widgets = (observation.elements[number] for number in _reachable(observation, point))
+    return min(widgets, key=lambda widget: math.prod((widget.box or ())[2:]), default=None)
+
+
+def _reachable(observation: Observation, point: Point | None = None) -> list[int]:
+    """The usable widgets that nothing covers at `point`, or else at their centres."""
     elements, tree = observation.elements, with_ancestors(observation)
     front = [window.box for window in elements if window.parent is None and "active" in window.states]
     menus = [element.box for element, above in tree if _in_open_menu(above)]
@@ -31,11 +46,10 @@ def markable(observation: Observation) -> dict[int, Element]:
     def reachable(element: Element, above: list[Element]) -> bool:
         window = above[0] if above else element
         covers = [] if _in_open_menu(above) else menus + front * ("active" not in window.states)
-        return element.centre is not None and not any(inside(element.centre, box) for box in covers)
+        at = point or element.centre
+        return at is not None and inside(at, element.box) and not any(inside(at, box) for box in covers)
 
-    numbers = [n for n, (element, above) in enumerate(tree) if _usable(element) and reachable(element, above)]
-    numbers.sort(key=lambda number: elements[number].role.endswith(_CELLS))
-    return {number: elements[number] for number in sorted(numbers[:MAX_MARKS])}
+    return [n for n, (element, above) in enumerate(tree) if _usable(element) and reachable(element, above)]
 
 
 def marks(observation: Observation) -> Marks:

@@ -14,6 +14,7 @@ from alpha.actions import Size
 from alpha.actions.frame import Frame, Region
 from alpha.models.chat import Part, Picture
 from alpha.models.marks import Marks
+from alpha.models.rings import Rings, draw_rings
 from alpha.models.tags import draw_marks
 from alpha.search.records import Screenshot
 
@@ -28,24 +29,29 @@ _ENCODERS = ThreadPoolExecutor(thread_name_prefix="picture")
 
 
 async def picture(
-    screenshot: Screenshot, frame: Frame, region: Region | None = None, marks: Marks = ()
+    screenshot: Screenshot, frame: Frame, region: Region | None = None, marks: Marks = (), rings: Rings = ()
 ) -> Picture:
-    """The whole screen at the frame's size, with any `marks` on it, or a region of it magnified."""
+    """The whole screen at the frame's size, with any marks and rings on it, or a region of it magnified."""
     # Samples that show the same screen share one encoding, which none of them may cancel.
-    return await asyncio.shield(asyncio.wrap_future(_encoding(screenshot, frame, region, marks)))
+    return await asyncio.shield(asyncio.wrap_future(_encoding(screenshot, frame, region, marks, rings)))
 
 
 @functools.lru_cache(maxsize=128)
-def _encoding(screenshot: Screenshot, frame: Frame, region: Region | None, marks: Marks) -> Future[Picture]:
-    return _ENCODERS.submit(_encode, screenshot, frame, region, marks)
+def _encoding(
+    screenshot: Screenshot, frame: Frame, region: Region | None, marks: Marks, rings: Rings
+) -> Future[Picture]:
+    return _ENCODERS.submit(_encode, screenshot, frame, region, marks, rings)
 
 
-def _encode(screenshot: Screenshot, frame: Frame, region: Region | None, marks: Marks) -> Picture:
+def _encode(
+    screenshot: Screenshot, frame: Frame, region: Region | None, marks: Marks, rings: Rings
+) -> Picture:
     image = Image.open(io.BytesIO(screenshot.png)).convert("RGB")
     size = frame.magnified(region) if region else frame.shown
     image = image.resize(size, Image.Resampling.LANCZOS, region)
     if marks:
         draw_marks(image, marks, frame.screen)
+    draw_rings(image, rings, frame.screen)
     return _compressed(image)
 
 

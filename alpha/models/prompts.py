@@ -4,22 +4,24 @@ import asyncio
 import functools
 import re
 import secrets
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import jinja2
 
 from alpha.actions import Size
-from alpha.actions.frame import Coordinates, Frame
+from alpha.actions.frame import Coordinates, Frame, Region
 from alpha.models import describe
 from alpha.models.chat import Part, Prompt
 from alpha.models.generations import image_limit
 from alpha.models.instructions import Instructions
 from alpha.models.marks import Marks, marks
 from alpha.models.pictures import picture, within
+from alpha.models.rings import Rings, rings_of
 from alpha.models.settings import ModelSettings
 from alpha.search.calls import Role
-from alpha.search.records import Observation, Path, Screenshot, Task
+from alpha.search.records import Observation, Path, Proposal, Screenshot, Task
 from alpha.search.together import together
 
 
@@ -39,6 +41,10 @@ class Prompter:
     patch: int = 1
     max_images: int | None = None
     """In place of the role's setting."""
+    points: bool = False
+    """Whether a judge gives points on the last screen, as a policy does."""
+    variables: Mapping[str, object] = field(default_factory=dict)
+    """For every file, unless a call gives another value."""
 
     def frame(self, observation: Observation) -> Frame:
         """How the model's coordinates relate to this screen's."""
@@ -49,37 +55,44 @@ class Prompter:
         frame = frame or self.frame(path.observation)
         # Images stand in the text as tokens that no screen or model could guess.
         token = secrets.token_hex(8)
-        screenshots: list[tuple[Screenshot, Marks]] = []
+        wanted: list[tuple[Screenshot, Region | None, Marks, Rings]] = []
 
-        def image(screenshot: Screenshot, boxes: Marks = ()) -> str:
-            screenshots.append((screenshot, boxes))
-            return f"{token}{len(screenshots) - 1}{token}"
+        def image(
+            screenshot: Screenshot, region: Region | None = None, boxes: Marks = (), rings: Rings = ()
+        ) -> str:
+            wanted.append((screenshot, region, boxes, rings))
+            return f"{token}{len(wanted) - 1}{token}"
 
-        def screen(observation: Observation, since: Observation | None = None) -> str:
-            """A state. Beside an earlier one that the prompt has shown, only what is new is paid for."""
+        def screen(
+            observation: Observation, since: Observation | None = None, clicks: Mapping[str, Proposal] = {}
+        ) -> str:
+            """A state, with a labelled ring where each of `clicks` lands.
+
+            Beside an earlier one that the prompt has shown, only what is new is paid for.
+            """
             if observation == since:
                 return "(exactly the same screen)"
             views = []
             if self.settings.observation != "accessibility":
-                views.append(image(observation.screenshot))
+                views.append(image(observation.screenshot, rings=rings_of(clicks)))
             if self.settings.observation in ("accessibility", "both"):
                 changes = describe.changes(since, observation, frame) if since else None
                 views.append(changes or describe.elements(observation, frame))
             return "\n".join(views)
 
         def marked(observation: Observation) -> str:
-            return f"{image(observation.screenshot, marks(observation))}\n{describe.marks(observation)}"
+            return f"{image(observation.screenshot, boxes=marks(observation))}\n{describe.marks(observation)}"
 
         variables |= {"task": task, "path": path, "image": image, "screen": screen, "marked": marked}
         text = self.text(self.request, frame, **variables)
-        pictures = await together(picture(shot, self._fit(shot), marks=boxes) for shot, boxes in screenshots)
+        pictures = await together(picture(each[0], self._fit(each[0]), *each[1:]) for each in wanted)
         parts: list[Part] = [
             pictures[int(piece)] if index % 2 else piece.strip()
             for index, piece in enumerate(re.split(rf"{token}(\d+){token}", text))
         ]
         if (most := self.max_images or self.settings.for_role(self.role).max_images) and len(pictures) > most:
             # A point means nothing on a tiled image, so the screen that is acted on keeps one of its own.
-            alone = self.role in ("policy", "grounder") and most > 1
+            alone = (self.points or self.role in ("policy", "grounder")) and most > 1
             parts = await asyncio.to_thread(within, parts, most, self._fit_size, last_alone=alone)
         system = self.text(self.system, frame)
         if self.instructions:
@@ -89,11 +102,15 @@ class Prompter:
 
     def text(self, file: str, frame: Frame, **variables: object) -> str:
         """A file that holds no image."""
-        variables["steps"] = functools.partial(describe.steps, frame=frame)
+        # A run on screenshots alone may have read the tree for its own use. No model is told of that.
+        widgets = self.settings.observation != "screenshot"
+        variables["steps"] = functools.partial(describe.steps, frame=frame, widgets=widgets)
+        variables["outputs"] = describe.outputs
         variables["proposed"] = functools.partial(describe.proposal, frame=frame)
         variables["elements"] = functools.partial(describe.elements, frame=frame)
+        variables["changes"] = functools.partial(describe.changes, frame=frame)
         template = _templates(self.package).get_template(file)
-        return template.render(variables, settings=self.settings, frame=frame).strip()
+        return template.render({**self.variables, **variables}, settings=self.settings, frame=frame).strip()
 
     def _fit(self, screenshot: Screenshot) -> Frame:
         return self._fit_size(screenshot.size, self.settings.image_size)
@@ -121,5 +138,6 @@ def _templates(package: str) -> jinja2.Environment:
         # An edit to a prompt must not reach a run that is under way.
         auto_reload=False,
     )
+    templates.globals["rings_of"] = rings_of
     templates.filters["quote"] = describe.quote
     return templates

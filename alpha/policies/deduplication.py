@@ -67,9 +67,9 @@ class Deduplicator:
         if proposal.actions == other.actions:
             return True
         first, second = canonical(proposal.actions), canonical(other.actions)
-        if list(map(_without_points, first)) != list(map(_without_points, second)):
+        if list(map(without_points, first)) != list(map(without_points, second)):
             return False
-        apart = [(a, b) for a, b in zip(first, second, strict=True) if not _within(a, b, NEAR, NEAR)]
+        apart = [(a, b) for a, b in zip(first, second, strict=True) if not within(a, b, NEAR, NEAR)]
         # An intent names one target, so it is evidence only for a step with exactly one click.
         match apart:
             case []:
@@ -84,7 +84,7 @@ class Deduplicator:
         if not (first and second and first.compatible(second)):
             return False
         width = FIELD_WIDTH if first.kind == second.kind == "field" else WIDGET_WIDTH
-        if not _within(a, b, width, ROW_HEIGHT):
+        if not within(a, b, width, ROW_HEIGHT):
             return False
         if "".join(first.words) == "".join(second.words):
             return True
@@ -99,11 +99,11 @@ def _points(action: Action) -> dict[str, Point | None]:
     return {"at": action.at} if isinstance(action, Click | Move | Scroll) else {}
 
 
-def _without_points(action: Action) -> dict[str, object]:
+def without_points(action: Action) -> dict[str, object]:
     return action.model_dump(exclude={*_points(action), "element"})
 
 
-def _within(first: Action, second: Action, width: int, height: int) -> bool:
+def within(first: Action, second: Action, width: int, height: int) -> bool:
     def near(a: Point | None, b: Point | None) -> bool:
         return abs(a[0] - b[0]) <= width and abs(a[1] - b[1]) <= height if a and b else a == b
 

@@ -7,7 +7,7 @@ from alpha.actions import Frame, Point
 from alpha.models.prompts import Prompter
 from alpha.models.resources import Resources
 from alpha.replies.points import parse_point
-from alpha.replies.proposals import Plan
+from alpha.replies.proposals import PolicyReply
 from alpha.search.calls import Call
 from alpha.search.records import Observation, Path, Proposal
 from alpha.search.together import together
@@ -24,13 +24,17 @@ class Grounder:
         prompter = Prompter("alpha.policies", "grounder.md", "target.j2", settings, "grounder")
         self.prompter = replace(prompter, coordinates=settings.grounder_coordinates, patch=PATCH)
 
-    async def ground(self, call: Call, plan: Plan, frame: Frame, observation: Observation) -> Proposal | None:
+    async def ground(
+        self, call: Call, plan: PolicyReply, frame: Frame, observation: Observation
+    ) -> Proposal | None:
         """The plan with a point for each target, or None if one of them was not found."""
         targets = plan.targets(frame)
         calls = {target: call.for_turn(turn, "grounder") for turn, target in enumerate(targets)}
         points = await together(self._locate(calls[target], target, observation) for target in targets)
         found = {target: point for target, point in zip(targets, points, strict=True) if point}
-        return plan.proposal(frame, found.__getitem__) if len(found) == len(targets) else None
+        if len(found) < len(targets):
+            return None
+        return plan.proposal(frame, found.__getitem__).model_copy(update={"targets": tuple(targets)})
 
     async def _locate(self, call: Call, target: str, observation: Observation) -> Point | None:
         frame = self.prompter.frame(observation)

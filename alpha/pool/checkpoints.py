@@ -79,7 +79,9 @@ class Checkpoints:
 
     def reserve(self, slot: Slot) -> Entry | None:
         """Add a pending entry for the slot's state. Returns None if it has one, or should not be saved."""
-        if slot.step_ids is None or slot.step_ids in self._rejected or self._failures >= MAX_FAILURES:
+        if slot.step_ids is None or slot.outputs_differ:
+            return None
+        if slot.step_ids in self._rejected or self._failures >= MAX_FAILURES:
             return None
         if (earlier := self.nearest(slot.step_ids, slot)) and earlier.step_ids == slot.step_ids:
             return None
@@ -130,7 +132,7 @@ class Checkpoints:
             return False
         finally:
             entry.readers -= 1
-        slot.step_ids, slot.forked = entry.step_ids, True
+        slot.step_ids, slot.forked, slot.outputs_differ = entry.step_ids, True, False
         return True
 
     async def drop(self, entry: Entry) -> None:

@@ -8,14 +8,14 @@ from functools import partial
 
 from alpha.actions import Action
 from alpha.pool.fleet import Fleet, Pin
-from alpha.pool.lease import SlotLease, TakenStep
+from alpha.pool.lease import SlotLease
 from alpha.pool.prefetcher import Prefetcher
 from alpha.pool.slot import Inputs, Slot
 from alpha.redaction import describe
 from alpha.search.events import Prepared, Restored, Setback, Travel
 from alpha.search.node import ChunkId, Node
 from alpha.search.protocols import Fault, Lease, Unreachable
-from alpha.search.records import Ending, Observation
+from alpha.search.records import Ending, Observation, Proposal, Step
 from alpha.search.stopwatch import Stopwatch
 
 
@@ -26,7 +26,7 @@ class _EarlyStep:
     inputs: Inputs
     wanted: bool = True
     started: bool = False
-    outcome: Observation | None = None
+    outcome: Step | None = None
 
 
 @dataclass
@@ -227,7 +227,7 @@ class Pool:
             if await self._verify(slot, node, early.inputs, Travel()) and early.wanted:
                 early.started = True
                 with self.stopwatch.during("acting"):
-                    early.outcome = await slot.step(early.inputs, None)
+                    early.outcome = await slot.step(Proposal(actions=early.inputs), None)
 
     async def _restore(
         self, slot: Slot, node: Node, upcoming: Sequence[Action], *, trust_original: bool
@@ -254,14 +254,14 @@ class Pool:
         raise Unreachable(f"node {node.id} came out differently in {attempts} attempts to restore it")
 
     async def _verify(self, slot: Slot, node: Node, upcoming: Sequence[Action], travel: Travel) -> bool:
-        match = await slot.environment.compare(node.observation, upcoming)
+        match = await slot.compare(node.observation, upcoming)
         self.emit(Restored(node=node.id, match=match, **vars(travel)))
         if match == "diverged":
             await self.fleet.mark_diverged(slot)
         return match != "diverged"
 
     async def _replace(
-        self, slot: Slot, node: Node, chunk: ChunkId | None, fault: Fault, taken: Sequence[TakenStep]
+        self, slot: Slot, node: Node, chunk: ChunkId | None, fault: Fault, taken: Sequence[Step]
     ) -> None:
         """Restart an environment that failed during a lease, and replay the steps taken on that lease."""
         # A search that never restores may be running a task whose steps are not safe to repeat.
@@ -270,10 +270,10 @@ class Pool:
         await self._close_failed(slot, fault)
         with self.stopwatch.during("restoring"):
             await self._bring_verified(slot, node, ())
-            for actions, after in taken:
+            for step in taken:
                 self.emit(Prepared(replayed_steps=1))
-                await slot.act(actions, chunk)
-                if await slot.environment.compare(after) == "diverged":
+                await slot.repeat(step, chunk)
+                if await slot.compare(step.observation) == "diverged":
                     raise fault
 
     async def _close_failed(self, slot: Slot, fault: Fault) -> None:

@@ -9,8 +9,10 @@ from typing import Any, Literal
 
 from alpha.actions import Action
 from alpha.envs.backend import Environment
+from alpha.envs.outputs import perform, repeated
+from alpha.search.events import Match
 from alpha.search.node import ChunkId, Node, StepIds
-from alpha.search.records import Observation
+from alpha.search.records import Observation, Output, Proposal, Step
 from alpha.search.stopwatch import now
 
 Inputs = tuple[Action, ...]
@@ -66,6 +68,8 @@ class Slot:
         """Whether the state was loaded from a checkpoint, perhaps with steps replayed afterwards."""
         self.original = False
         """Whether the state was first reached and recorded here, as opposed to restored."""
+        self.outputs_differ = False
+        """Whether replayed code has given another output than it first did, since the last reset or load."""
         self.leased = False
         self.job: Job | None = None
 
@@ -110,27 +114,35 @@ class Slot:
             warnings = await self.environment.reset()
         for warning in warnings or ():
             self._warn(warning)
-        self.step_ids, self.forked = [], False
+        self.step_ids, self.forked, self.outputs_differ = [], False, False
 
     async def act(
         self, actions: Sequence[Action], chunk: ChunkId | None, seen: Observation | None = None
-    ) -> None:
+    ) -> tuple[Output, ...]:
         """Take one step of `chunk`. Without a chunk, the new state belongs to no node."""
         step_ids = self.step_ids
         self.invalidate()
         with self.costs.timing("step"):
-            await self.environment.act(actions, seen)
+            outputs = await perform(self.environment, actions, seen)
         self.step_ids = None if step_ids is None or chunk is None else [*step_ids, chunk]
+        return outputs
 
-    async def step(self, actions: Sequence[Action], chunk: ChunkId | None) -> Observation:
-        await self.act(actions, chunk)
-        return await self.environment.observe()
+    async def step(self, proposal: Proposal, chunk: ChunkId | None) -> Step:
+        outputs = await self.act(proposal.inputs, chunk)
+        return Step(proposal=proposal, observation=await self.environment.observe(), outputs=outputs)
 
     async def replay_step(self, node: Node) -> None:
         """Take the next step on the path to `node`, without observing the result."""
-        step = len(self.step_ids or ())
-        inputs, seen = node.replay[step]
-        await self.act(inputs, node.step_ids[step], seen)
+        index = len(self.step_ids or ())
+        step, seen = node.replay[index]
+        await self.repeat(step, node.step_ids[index], seen)
+
+    async def repeat(self, step: Step, chunk: ChunkId | None, seen: Observation | None = None) -> None:
+        outputs = await self.act(step.proposal.inputs, chunk, seen)
+        self.outputs_differ |= not repeated(step.outputs, outputs)
+
+    async def compare(self, recorded: Observation, upcoming: Sequence[Action] = ()) -> Match:
+        return "diverged" if self.outputs_differ else await self.environment.compare(recorded, upcoming)
 
     def mark_original(self) -> None:
         self.original, self.forked = self.step_ids is not None, False

@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from alpha.actions import ActionError
+from alpha.actions.types import Language
 from alpha.replies.loose_json import end_of_object
 from alpha.replies.prose import CALL, require_meant
 from alpha.replies.thoughts import parse_python, sections
@@ -26,7 +27,11 @@ _START = re.compile(
 _FENCE_END = re.compile(r"^[ \t]*+```|```(?=[ \t.]*+$)", re.MULTILINE)
 _TOOL_END = re.compile(r"</tool_call>|(?=<tool_call>)")
 # A fence with none of these only quotes some text.
-_ACTS = re.compile(r"\w\(|\b(?:DONE|FAIL|WAIT)\b|^```(?:ba|z)?sh")
+_ACTS = re.compile(r"\w\(|\b(?:DONE|FAIL|WAIT)\b")
+LANGUAGES: dict[str, Language] = {
+    **dict.fromkeys(("bash", "sh", "shell", "zsh"), "bash"),
+    **dict.fromkeys(("python", "python3", "py"), "python"),
+}
 
 
 @dataclass(frozen=True)
@@ -37,6 +42,8 @@ class Answer:
     end: int = 0
     """With `start`, where it stands in the reply, its fence included."""
     bare: bool = False
+    fence: str = ""
+    """The word after its opening fence, in lower case."""
     intent: str = ""
 
 
@@ -95,10 +102,13 @@ def _candidates(text: str) -> Iterator[Answer]:
 
 
 def _fenced(opening: str, block: str) -> Iterator[Answer]:
-    if block.lstrip().startswith(("{", "[", "<tool_call>")):
+    fence = opening.strip("` \t\n").lower()
+    # In a shell, a bracket or a brace may begin a command.
+    shell = LANGUAGES.get(fence) == "bash" and not re.match(r"""\s*+[\[{\s]+["']\w+["']\s*:""", block)
+    if not shell and block.lstrip().startswith(("{", "[", "<tool_call>")):
         yield from _candidates(block.lstrip())
-    elif _ACTS.search(opening + block):
-        yield Answer("code", block.rstrip())
+    elif shell or _ACTS.search(block):
+        yield Answer("code", block.rstrip(), fence=fence)
 
 
 def _from(text: str, start: int) -> str:

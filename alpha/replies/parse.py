@@ -7,15 +7,19 @@ import warnings
 from contextlib import suppress
 
 from alpha.actions.frame import Frame
-from alpha.actions.types import Action, ActionError, Size
+from alpha.actions.types import Action, ActionError, Code, Size, refuse_code
 from alpha.errors import explain
 from alpha.replies import ui_tars
-from alpha.replies.answers import find_answer
+from alpha.replies.answers import LANGUAGES, Answer, find_answer
 from alpha.replies.recorder import Recorder
 from alpha.replies.thoughts import parse_python
 
 MODULES = ("pyautogui", "pyperclip", "time")
 NOT_ALLOWED = "only pyautogui calls, time.sleep, WAIT, DONE and FAIL are allowed"
+_INPUT = {
+    "bash": r"\A\s*+(?:import )?pyautogui\b",
+    "python": rf"(?m)\b(?:pyautogui|computer)\.|^(?:DONE|FAIL|WAIT|(?:{'|'.join(ui_tars.FUNCTIONS)})\()",
+}
 
 
 def parse_actions(text: str, screen: Size) -> tuple[Action, ...]:
@@ -39,11 +43,29 @@ def parse_actions(text: str, screen: Size) -> tuple[Action, ...]:
     return actions
 
 
-def parse_script(text: str, frame: Frame) -> tuple[Action, ...]:
+def parse_script(text: str, frame: Frame, *, allow_code: bool = False) -> tuple[Action, ...]:
     """Like `parse_actions`, but points are in the frame's coordinates, and there may be no action."""
     if (answer := find_answer(text)).form != "code":
         raise ActionError("it is not pyautogui code")
-    return read_code(answer.text, frame)
+    actions = read_answer(answer, frame)
+    if not allow_code:
+        refuse_code(actions)
+    return actions
+
+
+def read_answer(answer: Answer, frame: Frame) -> tuple[Action, ...]:
+    """Its pyautogui calls, or else the fenced program that it is. The caller decides whether code may run."""
+    language = LANGUAGES.get(answer.fence)
+    # Run as a program, input would not be converted from the model's coordinates.
+    if not language or re.search(_INPUT[language], answer.text):
+        return read_code(answer.text, frame)
+    with suppress(ActionError):
+        if actions := read_code(answer.text, frame):
+            return actions
+    try:
+        return (Code(language=language, source=textwrap.dedent(answer.text)),)
+    except ValueError as error:
+        raise ActionError(explain(error)) from None
 
 
 def read_code(code: str, frame: Frame) -> tuple[Action, ...]:
@@ -113,6 +135,9 @@ class _Script:
                 self.recorder.call(name, arguments, keywords)
             case ast.Attribute(ast.Name("pyperclip" | "computer" as module), name):
                 self.recorder.call(f"{module}.{name}", arguments, keywords)
+            case ast.Name("run_bash" | "run_python" as name) if len(arguments) == 1:
+                fields = {"language": name.removeprefix("run_"), "source": arguments[0]}
+                self.recorder.add(Code.model_validate(keywords | fields))
             case ast.Name(name) if name in ui_tars.FUNCTIONS and not arguments:
                 self.recorder.add(*ui_tars.read_call(name, keywords, self._frame))
             case _:

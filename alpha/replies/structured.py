@@ -1,12 +1,29 @@
 """The schema of actions in a JSON reply. A place is a point in the model's units, or a target in words."""
 
-from collections.abc import Callable
-from typing import Annotated, Any, Literal
+import functools
+import operator
+from collections.abc import Callable, Sequence
+from typing import Annotated, Any, Literal, TypeVar
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, model_validator
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model, model_validator
 
-from alpha.actions import Action, ActionError, Click, Done, Drag, Fail, Frame, Move, Point, Scroll, Type, Wait
-from alpha.actions.types import Button
+from alpha.actions import (
+    Action,
+    ActionError,
+    Click,
+    Code,
+    Done,
+    Drag,
+    Fail,
+    Frame,
+    Move,
+    Point,
+    Scroll,
+    Type,
+    Wait,
+)
+from alpha.actions.types import Button, Language
+from alpha.replies.looks import Look
 from alpha.replies.presses import presses
 
 DIRECTIONS = {"up": (-1, 0), "down": (1, 0), "left": (0, -1), "right": (0, 1)}
@@ -150,6 +167,27 @@ class WaitReply(ActionModel):
         return [Wait(seconds=self.seconds)]
 
 
+class CodeReply(ActionModel):
+    kind: Literal["code"]
+    language: Language = "bash"
+    source: str
+
+    def actions(self, frame: Frame, locate: Locate) -> list[Action]:
+        return [Code(language=self.language, source=self.source)]
+
+
+class ZoomReply(_AtPoint):
+    kind: Literal["zoom"]
+    to_x: Number
+    to_y: Number
+
+    def actions(self, frame: Frame, locate: Locate) -> list[Action]:
+        raise ActionError("a zoom must be the only action of its reply")
+
+    def look(self, frame: Frame) -> Look:
+        return Look(frame.to_region(self.x, self.y, self.to_x, self.to_y))
+
+
 class DoneReply(ActionModel):
     kind: Literal["done"]
     answer: Text = ""
@@ -166,10 +204,22 @@ class FailReply(ActionModel):
         return [Fail(reason=self.reason)]
 
 
-_Unplaced = TypeReply | KeysReply | WaitReply | DoneReply | FailReply
-ActionReply = Annotated[
-    ClickReply | DragReply | MoveReply | ScrollReply | _Unplaced, Field(discriminator="kind")
-]
-DescribedAction = Annotated[
-    DescribedClick | DescribedDrag | DescribedMove | DescribedScroll | _Unplaced, Field(discriminator="kind")
-]
+AT_POINTS = (ClickReply, DragReply, MoveReply, ScrollReply)
+AT_TARGETS = (DescribedClick, DescribedDrag, DescribedMove, DescribedScroll)
+UNPLACED = (TypeReply, KeysReply, WaitReply)
+ENDINGS = (DoneReply, FailReply)
+
+Reply = TypeVar("Reply", bound=BaseModel)
+
+
+@functools.cache
+def with_actions(form: type[Reply], *kinds: type[ActionModel]) -> type[Reply]:
+    """The form with only these kinds in its list of `actions`, so that its schema offers no other."""
+    action: Any = Annotated[functools.reduce(operator.or_, kinds), Field(discriminator="kind")]
+    default = form.model_fields["actions"].default
+    return create_model(form.__name__, __base__=form, actions=(list[action], default))
+
+
+def look_in(actions: Sequence[ActionModel], frame: Frame) -> Look | None:
+    """The zoom that a reply asks for in the place of a step, if it does."""
+    return actions[0].look(frame) if len(actions) == 1 and isinstance(actions[0], ZoomReply) else None

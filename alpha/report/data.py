@@ -3,11 +3,11 @@
 from collections import defaultdict
 from typing import Any
 
-from alpha.actions import render
+from alpha.actions import Code, render
 from alpha.actions.types import Box
 from alpha.report.screens import marks, view
 from alpha.search.events import Expanded, Rooted
-from alpha.search.records import Observation, Proposal
+from alpha.search.records import Observation, Proposal, Step, Verdict
 from alpha.search.tree import Tree
 from alpha.store.findings import labels, rollout_values
 from alpha.store.history import History
@@ -26,8 +26,8 @@ def task_data(history: History) -> Json:
             "iteration": node.iteration,
             "depth": node.depth,
             "screen": _screen(node.observation),
-            "steps": [_proposal(s.proposal) | {"screen": _screen(s.observation)} for s in node.steps],
-            "verdict": node.verdict.model_dump(),
+            "steps": [*map(_step, node.steps)],
+            "verdict": _verdict(node.verdict),
             "lost": node.lost,
             "figures": figures[node.id],
             "audit": audited.model_dump() if (audited := history.audit.get(node.id)) else None,
@@ -64,7 +64,8 @@ def _figures(history: History) -> Figures:
 
 def _view(history: History) -> Box | None:
     nodes = history.tree.nodes
-    steps = [step for node in nodes for step in node.steps]
+    verdicts = (verdict for siblings in sibling_sets(history) for verdict in siblings.verdicts)
+    steps = [step for node in nodes for step in node.steps] + [s for each in verdicts for s in each.steps]
     states = [*(root.observation for root in nodes[:1]), *(step.observation for step in steps)]
     return view((state.screenshot for state in states), (step.proposal for step in steps))
 
@@ -78,9 +79,13 @@ def _siblings(number: int, siblings: Siblings) -> Json:
         "parent": siblings.parent.id,
         "iteration": number if expanded else None,
         "nodes": [node.id for node in siblings.nodes],
-        "verdicts": [verdict.model_dump() for verdict in siblings.verdicts],
-        **(expanded.model_dump(include={"reflection", "anchor"}) if expanded else {}),
-        "duplicates": [_proposal(each.proposal) | {"of": ids.get(each.of)} for each in event.duplicates],
+        "verdicts": [*map(_verdict, siblings.verdicts)],
+        **event.model_dump(include={"reflection"}),
+        "anchor": event.anchor and _verdict(event.anchor),
+        "duplicates": [
+            _proposal(each.proposal) | {"of": ids.get(each.of), "merged": each.steps > 0}
+            for each in event.duplicates
+        ],
         "dropped": [_proposal(each.proposal) | {"problem": each.problem} for each in event.dropped],
         "calls": len(calls),
         "tokens": sum(call.usage.tokens for call in calls if call.usage),
@@ -89,9 +94,20 @@ def _siblings(number: int, siblings: Siblings) -> Json:
     }
 
 
+def _verdict(verdict: Verdict) -> Json:
+    return verdict.model_dump(exclude={"steps"}) | {"steps": [*map(_step, verdict.steps)]}
+
+
+def _step(step: Step) -> Json:
+    outputs = [{"text": each.text, "outcome": each.outcome} for each in step.outputs]
+    return _proposal(step.proposal) | {"screen": _screen(step.observation), "outputs": outputs}
+
+
 def _proposal(proposal: Proposal) -> Json:
     words = proposal.model_dump(include={"intent", "note"})
-    return words | {"code": render(proposal.actions), "marks": list(marks(proposal))}
+    lines = (each.source if isinstance(each, Code) else render([each]) for each in proposal.actions)
+    code = "\n".join(lines) if proposal.runs_code else render(proposal.actions)
+    return words | {"code": code, "marks": list(marks(proposal))}
 
 
 def _screen(observation: Observation) -> Json:

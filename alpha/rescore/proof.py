@@ -53,7 +53,7 @@ async def prove_all(
     specs: Sequence[TaskSpec], backend: Backend, config: Config, watch: Callable[[TaskSpec, Proof], None]
 ) -> None:
     """A malformed solution raises `InputError` before any environment starts."""
-    solutions = [Solutions.of(spec, config.screen) for spec in specs]
+    solutions = [Solutions.of(spec, config) for spec in specs]
     at_once = asyncio.Semaphore(min(config.envs, os.cpu_count() or 1))
 
     async def prove(spec: TaskSpec, its_solutions: Solutions) -> None:

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 from alpha.envs.backend import Backend, Environment, TaskSpec
 from alpha.envs.inspection import Explaining
+from alpha.envs.outputs import perform, repeated
 from alpha.runs.outcome import NotAttempted, conclude
 from alpha.search.events import Child, Expanded, Restored, Rooted
 from alpha.search.protocols import Fault
-from alpha.search.records import Ending, Observation, Proposal, Step, Verdict
+from alpha.search.records import Ending, Output, Path, Proposal, Step, Verdict
 from alpha.search.stopwatch import Timed
 from alpha.store.history import Checked, Chosen, Ended, Event, Warned
 from alpha.store.summary import TaskResult
@@ -22,8 +23,8 @@ class Replay:
     backend: Backend
     spec: TaskSpec
     proposals: Sequence[Proposal]
-    recorded: Sequence[Observation] = ()
-    """Every state along the path, as the run saw it."""
+    recorded: Path | None = None
+    """The path as the run saw it."""
     obstacle: str | None = None
     """Why the task is not attempted, if it is not."""
     emit: Callable[[Event], None] | None = None
@@ -65,17 +66,21 @@ class Replay:
     async def _take_steps(self, environment: Environment) -> None:
         if self.emit:
             self.emit(Rooted(observation=await environment.observe()))
+        same_outputs = True
         for index, proposal in enumerate(self.proposals):
+            outputs: tuple[Output, ...] = ()
             if proposal.inputs:
-                await environment.act(proposal.inputs, self.recorded[index] if self.recorded else None)
+                seen = self.recorded.observations[index] if self.recorded else None
+                outputs = await perform(environment, proposal.inputs, seen)
+                same_outputs &= not self.recorded or repeated(self.recorded.steps[index].outputs, outputs)
                 self._note(replayed_steps=self.result.replayed_steps + 1)
             if self.emit:
-                step = Step(proposal=proposal, observation=await environment.observe())
+                step = Step(proposal=proposal, observation=await environment.observe(), outputs=outputs)
                 child = Child(sample=0, steps=(step,), verdict=Verdict(score=None))
                 self.emit(Expanded(node=index, children=(child,)))
         last = len(self.proposals)
         if self.recorded:
-            match = await environment.compare(self.recorded[-1])
+            match = await environment.compare(self.recorded.observation) if same_outputs else "diverged"
             self._note(diverged=int(match == "diverged"))
             self._emit(Restored(node=last, match=match))
         self._note(nodes=last + 1 if self.emit else 0)

@@ -89,7 +89,7 @@ def replays_of_actions(sources: Sequence[str | Path], actions_file: Path | None,
     """The same pyautogui lines for every task, one step each."""
     config, backend, specs = select_tasks(sources, config.model_copy(update=ONE_AT_A_TIME))
     screens = {spec.screen or config.screen for spec in specs}
-    steps = {screen: read_script(actions_file, screen) if actions_file else [] for screen in screens}
+    steps = {screen: read_script(actions_file, screen, config) if actions_file else [] for screen in screens}
     require_effect([config])
     return Replays([Replay(backend, spec, steps[spec.screen or config.screen]) for spec in specs], config)
 
@@ -111,4 +111,4 @@ def replay_to(node: Node | None, history: History, run: Path, backend: Backend, 
         return Replay(backend, spec, (), obstacle=NOT_TWICE)
     if not node:
         return Replay(backend, spec, (), obstacle="the run chose no path for this task")
-    return Replay(backend, spec, [step.proposal for step in node.path.steps], node.path.observations)
+    return Replay(backend, spec, [step.proposal for step in node.path.steps], node.path)

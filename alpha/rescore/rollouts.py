@@ -9,11 +9,11 @@ from alpha.errors import Halt, InputError
 from alpha.models.rate_limiter import RateLimiter
 from alpha.pool.pool import Pool
 from alpha.redaction import describe
-from alpha.search.agent import Policy
+from alpha.search.agent import Policy, permitted
 from alpha.search.calls import Call, Called, CallKey
 from alpha.search.node import Node
-from alpha.search.protocols import Lease
-from alpha.search.records import Ending, Path, Proposal, Step
+from alpha.search.protocols import Lease, take
+from alpha.search.records import Ending, Path, Proposal
 from alpha.search.together import together
 from alpha.store.findings import SUCCESS
 from alpha.store.history import History
@@ -92,8 +92,7 @@ class Rollouts:
             nonlocal path
             while not path.ending and len(path.steps) < self.max_steps:
                 proposal = await self._propose(node, number, path)
-                after = await lease.step(proposal.inputs) if proposal.inputs else path.observation
-                path = path.then([Step(proposal=proposal, observation=after)])
+                path = path.then([await take(lease, proposal, path.observation)])
             return path.ending
 
         self.limiter.admit()
@@ -139,7 +138,7 @@ class Rollouts:
                 recall=lambda *asked: self._replies.get(asked),
             )
             if proposal := await self.policy.propose(call, path, None):
-                return proposal
+                return permitted(proposal, started.config)
         raise NoProposal(f"the policy gave no usable step: {problem}")
 
     def _claim(self) -> bool:

@@ -1,4 +1,4 @@
-"""Actions files: pyautogui lines that are parsed and never executed. A task's solutions are such files."""
+"""Actions files: pyautogui lines, parsed into actions. A task's solutions are such files."""
 
 import re
 from collections.abc import Iterable
@@ -10,13 +10,14 @@ from alpha.envs.backend import TaskSpec
 from alpha.errors import InputError, trying_to
 from alpha.files import read_text
 from alpha.replies.parse import parse_script
+from alpha.runs.config import Config
 from alpha.search.records import Proposal
 
 
-def read_script(file: Path, screen: Size) -> list[Proposal]:
+def read_script(file: Path, screen: Size, config: Config) -> list[Proposal]:
     """A step for each action."""
     try:
-        actions = parse_script(read_text(file), Frame(screen, screen))
+        actions = parse_script(read_text(file), Frame(screen, screen), allow_code=config.allow_code)
     except ActionError as error:
         raise InputError(f"{file}: {error}") from None
     return [Proposal(actions=(action,)) for action in actions]
@@ -33,7 +34,7 @@ class Solutions(NamedTuple):
     wrong: dict[Path, list[Proposal]]
 
     @classmethod
-    def of(cls, spec: TaskSpec, screen: Size) -> "Solutions":
+    def of(cls, spec: TaskSpec, config: Config) -> "Solutions":
         """For `sum.json`, they are `sum.solution.txt`, `sum.wrong.txt`, `sum.wrong-typo.txt` and so on."""
         task = Path(spec.source)
         with trying_to(f"read {task.parent}"):
@@ -43,7 +44,9 @@ class Solutions(NamedTuple):
             # A dot before another kind would make it a file of a task with a longer name.
             name = re.compile(rf"{re.escape(task.stem)}(?i:[._ -]{kind}(?!.*\.(solution|wrong)).*\.(txt|py))")
             return {
-                file: read_script(file, spec.screen or screen) for file in beside if name.fullmatch(file.name)
+                file: read_script(file, spec.screen or config.screen, config)
+                for file in beside
+                if name.fullmatch(file.name)
             }
 
         return cls(read("solution"), read("wrong"))

@@ -8,6 +8,7 @@ from alpha.models.resources import Resources
 from alpha.models.settings import LOCAL
 from alpha.parts import marked
 from alpha.policies.deduplication import Deduplicator
+from alpha.policies.merging import same_outcome
 from alpha.runs.config import Config
 from alpha.search.agent import Agent
 from alpha.search.calls import Role
@@ -18,6 +19,8 @@ def build_part(role: Role, config: Config, resources: Resources) -> Any:
     part, spec, env = config.part(role), config.for_role(role), config.part("env")
     if env.cls.simulated and spec.model != LOCAL:
         raise InputError("Simulated tasks have a simulated policy and judge, and take no model.")
+    if env.cls.simulated and part.cls.uses_model and getattr(part.cls, "uses_desktop", False):
+        raise InputError(f"The {part} is not simulated, since simulated tasks hide nothing for it to find.")
     built = part.build(config, resources)
     if (file := config.prompt_file(role)) and role not in resources.prompts:
         remedy = f" Set --model or --{role}-model to a chat model." * (spec.model == LOCAL)
@@ -30,7 +33,9 @@ def build_agent(config: Config, resources: Resources) -> Agent:
     embedder = resources.embedder if config.dedup and not config.part("env").cls.simulated else None
     policy, judge = build_part("policy", config, resources), build_part("judge", config, resources)
     reflector = build_part("reflector", config, resources) if config.reflect else None
-    return Agent(policy, judge, reflector, Deduplicator(embedder).duplicates_async if config.dedup else None)
+    if not config.dedup:
+        return Agent(policy, judge, reflector, None)
+    return Agent(policy, judge, reflector, Deduplicator(embedder).duplicates_async, same_outcome)
 
 
 def active_roles(config: Config) -> dict[Role, RolePart]:

@@ -1,8 +1,8 @@
 """What one task may cost, before any call is made.
 
-The number of calls is a ceiling for a search whose every reply is usable: an unusable one is asked for once
-more. The tokens are a guess at a typical call, a dozen steps into a task on a 16:9 screen, with nothing read
-from a cache. Reasoning is the least certain part, and a high effort can multiply it.
+The number of calls is a ceiling for a search whose every reply is usable, and is no zoom: either costs one
+more call. The tokens are a guess at a typical call, a dozen steps into a task on a 16:9 screen, with
+nothing read from a cache. Reasoning is the least certain part, and a high effort can multiply it.
 """
 
 import math
@@ -60,10 +60,11 @@ class Estimate:
         config, agent, scoring = self._config, self._agent, self._strategy.scores_steps
         chunk = min(config.chunk, config.max_steps)
         steps = work.iterations * work.width * chunk
-        judging = work.iterations * agent.judge.calls([chunk] * work.width + [0] * config.anchor) * scoring
+        siblings = [chunk] * work.width + [0] * config.anchor
+        sets = [(work.iterations * scoring, siblings), *((1, paths) for paths in work.comparisons)]
         calls: dict[Role, int] = {
             "policy": steps * agent.policy.calls_per_step,
-            "judge": judging + sum(map(agent.judge.calls, work.comparisons)),
+            "judge": sum(n * (agent.judge.calls(each) + agent.judge.calls_for_endings) for n, each in sets),
             "reflector": work.iterations * scoring,
             "grounder": steps * MAX_TARGETS,
         }

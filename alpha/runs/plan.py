@@ -17,7 +17,7 @@ from alpha.runs.config import Config, require_effect
 from alpha.runs.estimate import Estimate
 from alpha.runs.exporter import Exporter
 from alpha.runs.machines import Machines, ThisMachine
-from alpha.runs.resume import matching, with_saved_detections, with_saved_domains
+from alpha.runs.resume import matching, saved_prompts, with_saved_detections, with_saved_domains
 from alpha.runs.tasks import Source, refuse, select_tasks, unrunnable
 from alpha.runs.untouched import UntouchedScores
 from alpha.search.agent import Agent
@@ -45,6 +45,8 @@ class Shared:
 
     replies: Replies | None
     """The cache of model replies, or None if each run pays for its own."""
+    begun: Sequence[Started] = ()
+    """A first event from each of its runs that existed already."""
     untouched: UntouchedScores = field(default_factory=UntouchedScores)
 
 
@@ -81,7 +83,8 @@ def listed(tasks: Sources) -> Sequence[Source]:
 @asynccontextmanager
 async def planned(tasks: Sources, config: Config, shared: Shared | None = None) -> AsyncIterator[Plan]:
     """Check a run, and yield its plan with its models ready. Raises `InputError`, and writes nothing."""
-    config = with_saved_detections(config)
+    peers = shared.begun if shared else ()
+    config = with_saved_detections(config, peers)
     config, backend, specs = select_tasks(listed(tasks), config)
     specs = with_saved_domains(specs, config)
     if not shared:
@@ -93,6 +96,7 @@ async def planned(tasks: Sources, config: Config, shared: Shared | None = None) 
         stack.push_async_callback(backend.close)
         machines = stack.enter_context(_machines(config, backend))
         resources = await stack.enter_async_context(aclosing(Resources(config, cache)))
+        resources.prompts |= saved_prompts(config, peers)
         strategy, selection, backup = map(config.build, ("search", "select", "backup"))
         skipped = unrunnable(specs, machines.backend, searching=strategy.branches)
         platform = machines.backend.check()

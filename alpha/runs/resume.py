@@ -6,10 +6,12 @@ from pathlib import Path
 from alpha.envs.backend import TaskSpec
 from alpha.errors import InputError
 from alpha.parts import marked
+from alpha.runs.agent import active_roles
 from alpha.runs.assembly import settings_of
 from alpha.runs.config import Config, validated
 from alpha.runs.registry import installed
 from alpha.runs.settings import SHARED
+from alpha.search.calls import Role
 from alpha.search.settings import MAX_ITERATIONS, Budgets
 from alpha.store.folder import saved_journals
 from alpha.store.history import Started
@@ -31,13 +33,35 @@ def matching(
     return {journal.started().spec.task.id: journal for journal in saved}
 
 
-def with_saved_detections(config: Config) -> Config:
-    """`config`, with the saved run's value for each setting that would otherwise be detected anew."""
+def first_start(config: Config) -> list[Started]:
+    """How the run in `config.out` began, if there is one."""
+    return [journal.started() for journal in (saved_journals(Path(config.out))[:1] if config.out else ())]
+
+
+def with_saved_detections(config: Config, peers: Sequence[Started] = ()) -> Config:
+    """`config`, with the saved run's value for each setting that would otherwise be detected anew.
+
+    A new run in a comparison does without any such setting that did not exist when its `peers` began.
+    """
     names = {name for name, field in config.in_effect.items() if marked(field, "detected")} - {*config.given}
-    if not (names and config.out and (saved := saved_journals(Path(config.out)))):
-        return config
-    kept = {name: value for name, value in saved[0].started().config if name in names}
-    return validated(config.given | kept)
+    if names and (own := first_start(config)):
+        kept = {name: value for name, value in own[0].config if name in names}
+    else:
+        kept = {n: v for each in peers for n, v in each.config if n in names - each.config.model_fields_set}
+    return validated(config.given | kept) if kept else config
+
+
+def saved_prompts(config: Config, peers: Sequence[Started] = ()) -> dict[Role, str]:
+    """The built-in instructions that the run, or its comparison, began with. Today's may differ from them."""
+    roles = active_roles(config)
+    return {
+        role: prompt
+        for started in (*peers, *first_start(config))
+        for role, prompt in started.prompts.items()
+        if role in roles and role in started.declared.roles
+        if roles[role].part == started.declared.roles[role].part
+        if not (config.prompt_file(role) or getattr(started.config, f"{role}_prompt", None))
+    }
 
 
 def with_saved_domains(specs: list[TaskSpec], config: Config) -> list[TaskSpec]:

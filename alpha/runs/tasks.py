@@ -91,10 +91,14 @@ def select_tasks(sources: Sequence[Source], config: Config) -> tuple[Config, Bac
     needed = {spec.env for spec in specs}
     if len(needed) == 1 and specs[0].env and "env" not in config.given and config.env == PartSettings().env:
         config = validated({**config.given, "env": specs[0].env})
-    for env in filter(None, needed):
-        if not issubclass(config.part("env").cls, load("env", env).cls):
-            task = next(spec.task.id for spec in specs if spec.env == env)
-            raise InputError(f"The task {task} needs --env {env}, and cannot run beside other kinds of task.")
+    for name in filter(None, needed):
+        if not issubclass(config.part("env").cls, load("env", name).cls):
+            task = next(spec.task.id for spec in specs if spec.env == name)
+            raise InputError(
+                f"The task {task} needs --env {name}, and cannot run beside other kinds of task."
+            )
+    if config.allow_code and not (env := config.part("env")).cls.runs_code:
+        raise InputError(f"The {env} has no guest in which to run code. Leave out --allow-code.")
     if config.total_envs and config.total_envs < config.envs:
         config = config.model_copy(update={"envs": config.total_envs})
     return config, config.build("env"), specs

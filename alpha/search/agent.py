@@ -5,10 +5,12 @@ from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+from alpha.errors import InputError
 from alpha.parts import Part
 from alpha.search.calls import Call
 from alpha.search.node import Node
-from alpha.search.records import Path, Proposal, Reflection, Step, Verdict
+from alpha.search.records import Observation, Path, Proposal, Reflection, Step, Verdict
+from alpha.search.settings import SearchSettings
 from alpha.search.tree import Tree
 
 
@@ -57,6 +59,10 @@ class Judge(AgentPart):
 
     compares: ClassVar[bool] = True
     """False if it judges each chunk by itself. A trial then has no need to ask it in a second order."""
+    uses_desktop: ClassVar[bool] = False
+    """True if it acts on `call.desktop`. A trial, which has none to lend, then says so."""
+    calls_for_endings: int = 0
+    """For the dry run: the most calls beyond `calls` that it makes when some chunk ends in done or fail."""
 
     @abstractmethod
     async def judge(self, call: Call, path: Path, chunks: Sequence[Sequence[Step]]) -> Sequence[Verdict]:
@@ -99,6 +105,15 @@ class Agent:
     judge: Judge
     reflector: Reflector | None
     duplicates: Callable[[Proposal, Proposal], Awaitable[bool]] | None
+    merges: Callable[[Observation, Sequence[Step], Sequence[Step]], bool] | None = None
+    """Whether two chunks from one state did the same."""
+
+
+def permitted(proposal: Proposal, settings: SearchSettings) -> Proposal:
+    """Raises `InputError` for code that the run does not allow. A model's reply is refused before this."""
+    if proposal.runs_code and not settings.allow_code:
+        raise InputError("A policy or judge asked to run code, which needs --allow-code.")
+    return proposal
 
 
 async def verdicts_of(

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from alpha.search.calls import Called
-from alpha.search.events import Expanded, SearchEvent, Travel
+from alpha.search.events import Compared, Expanded, SearchEvent, Travel
 from alpha.search.settings import MAX_ITERATIONS, Budgets
 from alpha.search.stopwatch import Timed
 
@@ -35,6 +35,9 @@ class Spent:
             case Expanded():
                 self.iterations += 1
                 self.steps += sum(bool(s.proposal.inputs) for child in event.children for s in child.steps)
+                self.steps += event.discarded_steps
+            case Compared():
+                self.steps += event.discarded_steps
 
 
 @dataclass

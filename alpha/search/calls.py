@@ -2,10 +2,13 @@
 
 import random
 from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, replace
 from typing import Literal
 
 from alpha.record import Record
+from alpha.search.node import Node
+from alpha.search.protocols import Desktop
 from alpha.search.records import Proposal, Task
 
 Role = Literal["policy", "judge", "reflector", "grounder"]
@@ -138,6 +141,11 @@ class Call:
     """Given a key, an attempt and a wording, returns the reply that was recorded before a resume, or None."""
     flush: Callable[[], Awaitable[None]] = no_wait
     """Waits until what was recorded is on disk. The search does this when a part returns."""
+    node: Node | None = None
+    """The node that is being expanded, with the verdicts so far on its path. None outside a search."""
+    desktop: Callable[[int], AbstractAsyncContextManager[Desktop]] | None = None
+    """For a judge: lends a throwaway copy of the state after the chunk with this index. It is None where
+    there are no copies: in a trial on saved screens, or on a task that cannot branch."""
     # Whether the caller has shuffled the candidates itself, to measure the effect of their order.
     shuffled: bool = False
 

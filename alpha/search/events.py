@@ -34,6 +34,8 @@ class Duplicate(Record):
     of: int | None
     proposal: Proposal
     child: int | None = None
+    steps: int = 0
+    """How many it had taken, if only its result showed it to be the same."""
 
 
 class Dropped(Record):
@@ -58,6 +60,12 @@ class Expanded(Record):
     values: dict[int, float] = {}
     """The values that the backup rule changed, by node id. A reader needs no rule of its own."""
 
+    @property
+    def discarded_steps(self) -> int:
+        """Those that are on no node's path: the judge's, and those of merged siblings."""
+        verdicts = filter(None, (self.anchor, *(child.verdict for child in self.children)))
+        return sum(len(each.steps) for each in verdicts) + sum(each.steps for each in self.duplicates)
+
 
 class Compared(Record):
     """Whole paths were put to the judge together, to choose among them. It changes no value."""
@@ -65,6 +73,10 @@ class Compared(Record):
     event: Literal["compared"] = "compared"
     nodes: tuple[int, ...]
     verdicts: tuple[Verdict, ...]
+
+    @property
+    def discarded_steps(self) -> int:
+        return sum(len(each.steps) for each in self.verdicts)
 
 
 class Travel(Record):

@@ -1,16 +1,19 @@
 """The operations that every strategy shares: select a node, grow its children, compare whole paths."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TypeVar
 
-from alpha.search.agent import Agent, verdicts_of
+from alpha.search.agent import Agent, permitted, verdicts_of
 from alpha.search.budget import Budget
 from alpha.search.calls import Call, Called, CallKey, Role, no_wait
-from alpha.search.events import Child, Compared, Dropped, Duplicate, Expanded, Lost, SearchEvent
+from alpha.search.copies import Copies
+from alpha.search.course import carried_over, on_course
+from alpha.search.duplicates import Chunks, deduplicate, first_duplicate, merge
+from alpha.search.events import Child, Compared, Dropped, Expanded, Lost, SearchEvent
 from alpha.search.node import ChunkId, Node
-from alpha.search.protocols import Fault, Pool, Unreachable
+from alpha.search.protocols import Fault, Pool, Unreachable, take
 from alpha.search.records import Path, Proposal, Reflection, Step, Task, Verdict
 from alpha.search.resume import ResumeLog
 from alpha.search.selection import Selection, select
@@ -20,8 +23,6 @@ from alpha.search.together import together
 from alpha.search.tree import Tree
 
 T = TypeVar("T")
-_Chunks = dict[int, tuple[Step, ...]]
-"""The steps that each sample took, by the sample's number."""
 _UNJUDGED = Verdict(score=None)
 
 
@@ -84,10 +85,15 @@ class Search:
         """Whether the path to `node` has ended with a score of at least the setting `confirm`."""
         return node.finished(self.settings.confirm)
 
-    def affordable(self, width: int) -> int:
-        """The widest expansion, up to `width`, that the budget pays for. It is 0 once the budget is spent."""
+    def affordable(self, width: int, node: Node | None = None) -> int:
+        """The widest expansion, up to `width`, that the budget pays for. It is 0 once the budget is spent.
+
+        Args:
+            width: The most proposals.
+            node: The node to expand, if that is known. Some need no reflection.
+        """
         settings, left = self.settings, 0 if self.budget.ended else self.budget.calls_left
-        reflecting = self.agent.reflector is not None and bool(self.tree.root.children)
+        reflecting = self._reflects(node)
 
         def calls(samples: int) -> int:
             candidates = [settings.chunk] * samples + [0] * settings.anchor
@@ -105,24 +111,26 @@ class Search:
         Returns:
             The new children. There may be none.
         """
-        width = self.affordable(width or self.settings.width)
+        width = self.affordable(width or self.settings.width, node)
         if (earlier := self._begin(node, within_budget=width > 0)) is not None:
             return earlier
         self._keep_candidates(node, ())
         self.pool.on_expand(node, width)
         reflection = await self._reflect(node)
         samples = await self._sample(node, width, reflection)
-        distinct, duplicates = await self._deduplicate(node, samples)
+        distinct, duplicates = await deduplicate(self.agent, node, samples)
         self._keep_candidates(node, distinct.values())
         self.pool.on_proposed([proposal.inputs for proposal in distinct.values() if proposal.inputs])
         chunks, dropped = await self._run_chunks(node, distinct, reflection)
+        if self.settings.merge:
+            chunks, duplicates = merge(self.agent, node, chunks, duplicates)
         children, anchor = await self._judge(node, chunks)
         outcome = Expanded(
             node=node.id,
             reflection=reflection,
             children=children,
             anchor=anchor,
-            duplicates=duplicates,
+            duplicates=tuple(duplicates),
             dropped=dropped,
         )
         return await self._conclude(node, outcome)
@@ -144,7 +152,7 @@ class Search:
         """
         if not (compared := self.log.comparison(self.tree, nodes)):
             call = self._call(self.tree.root, "judge").for_comparison()
-            verdicts = await self._verdicts(call, self.tree.root.path, [node.path.steps for node in nodes])
+            verdicts = await self._verdicts(call, self.tree.root, nodes)
             self.emit(compared := Compared(nodes=tuple(node.id for node in nodes), verdicts=tuple(verdicts)))
         scores = {node: verdict.score or 0 for node, verdict in zip(nodes, compared.verdicts, strict=True)}
         best = max(nodes, key=lambda node: (not node.rejected_fail(scores[node]), scores[node]))
@@ -168,9 +176,13 @@ class Search:
         await self.flush()
         return node.children[len(node.children) - len(event.children) :]
 
+    def _reflects(self, node: Node | None) -> bool:
+        needless = node and not self.settings.reflect_on_course and on_course(self.tree, node)
+        return bool(self.agent.reflector and self.tree.root.children and not needless)
+
     async def _reflect(self, node: Node) -> Reflection | None:
-        if (reflector := self.agent.reflector) is None or not self.tree.root.children:
-            return None
+        if (reflector := self.agent.reflector) is None or not self._reflects(node):
+            return carried_over(node)
         call = self._call(node, "reflector")
         return await self._ask("reflecting", reflector.reflect(call, self.tree, node))
 
@@ -184,8 +196,8 @@ class Search:
             proposal = await self._propose(call, node.path, reflection)
             earlier, samples[sample] = [*tried, *filter(None, samples.values())], proposal
             # Only the first step starts early. A later sample may still show it to be a duplicate.
-            early = self.pool.looks_ahead and len(samples) < width
-            if early and proposal and proposal.inputs and await self._duplicate(proposal, earlier) is None:
+            early = self.pool.looks_ahead and len(samples) < width and proposal and proposal.inputs
+            if early and proposal and await first_duplicate(self.agent, proposal, earlier) is None:
                 self.pool.step_early(proposal.inputs)
 
         if self.settings.tell_siblings:
@@ -194,30 +206,6 @@ class Search:
         else:
             await together(draw(sample, tried or None) for sample in range(width))
         return {sample: proposal for sample in range(width) if (proposal := samples[sample])}
-
-    async def _deduplicate(
-        self, node: Node, samples: dict[int, Proposal]
-    ) -> tuple[dict[int, Proposal], tuple[Duplicate, ...]]:
-        tried = [child.steps[0].proposal for child in node.children]
-        distinct: dict[int, Proposal] = {}
-        duplicates = []
-        for sample, proposal in samples.items():
-            if (place := await self._duplicate(proposal, [*distinct.values(), *tried])) is None:
-                distinct[sample] = proposal
-                continue
-            kept = list(distinct)[place] if place < len(distinct) else None
-            child = node.children[place - len(distinct)].id if kept is None else None
-            duplicates.append(Duplicate(sample=sample, of=kept, child=child, proposal=proposal))
-            if kept is not None and proposal.note and not distinct[kept].note:
-                distinct[kept] = distinct[kept].model_copy(update={"note": proposal.note})
-        return distinct, tuple(duplicates)
-
-    async def _duplicate(self, proposal: Proposal, others: Sequence[Proposal]) -> int | None:
-        """The index of the first of `others` that does the same as `proposal`."""
-        for place, other in enumerate(others):
-            if self.agent.duplicates and await self.agent.duplicates(other, proposal):
-                return place
-        return None
 
     def _keep_candidates(self, node: Node, proposals: Iterable[Proposal]) -> None:
         """Keep the desktops of paths that may be submitted, since a replay might not reproduce them."""
@@ -228,7 +216,7 @@ class Search:
 
     async def _run_chunks(
         self, node: Node, proposals: dict[int, Proposal], reflection: Reflection | None
-    ) -> tuple[_Chunks, tuple[Dropped, ...]]:
+    ) -> tuple[Chunks, tuple[Dropped, ...]]:
         """The steps that each sample took, if it took any, and the proposals that could not be taken."""
         chunks = {sample: _Chunk(first) for sample, first in proposals.items()}
         await together(self._run_chunk(node, sample, chunk, reflection) for sample, chunk in chunks.items())
@@ -252,32 +240,39 @@ class Search:
         try:
             async with self.pool.at(node, chunk.proposal.inputs, id) as environment:
                 while True:
-                    inputs = chunk.proposal.inputs
-                    after = await environment.step(inputs) if inputs else before
-                    steps.append(Step(proposal=chunk.proposal, observation=after))
-                    if chunk.proposal.ending or after == before or len(steps) == rounds:
+                    steps.append(step := await take(environment, chunk.proposal, before))
+                    no_effect = step.observation == before and not step.outputs
+                    if chunk.proposal.ending or no_effect or len(steps) == rounds:
                         return
                     call = self._call(node, "policy", sample=sample, round=len(steps))
                     if not (following := await self._propose(call, node.path.then(steps), reflection)):
                         return
-                    chunk.proposal, before = following, after
+                    chunk.proposal, before = following, step.observation
         except (Unreachable, Fault) as failure:
             chunk.failure = failure
 
-    async def _judge(self, node: Node, chunks: _Chunks) -> tuple[tuple[Child, ...], Verdict | None]:
+    async def _judge(self, node: Node, chunks: Chunks) -> tuple[tuple[Child, ...], Verdict | None]:
         if not chunks:
             return (), None
-        anchors = [()] * self.settings.anchor
-        verdicts = await self._verdicts(self._call(node, "judge"), node.path, [*chunks.values(), *anchors])
+        # Until they have been judged they have no ids, so a restore of one is recorded under its parent's.
+        candidates = [node.child(node.id, sample, steps) for sample, steps in chunks.items()]
+        verdicts = await self._verdicts(
+            self._call(node, "judge"), node, candidates + [node] * self.settings.anchor
+        )
         judged = zip(chunks, verdicts, strict=False)
         children = tuple(Child(sample=n, steps=chunks[n], verdict=verdict) for n, verdict in judged)
-        return children, verdicts[-1] if anchors else None
+        return children, verdicts[-1] if self.settings.anchor else None
 
     async def _propose(self, call: Call, path: Path, reflection: Reflection | None) -> Proposal | None:
-        return await self._ask("proposing", self.agent.policy.propose(call, path, reflection))
+        proposal = await self._ask("proposing", self.agent.policy.propose(call, path, reflection))
+        return proposal and permitted(proposal, self.settings)
 
-    async def _verdicts(self, call: Call, path: Path, chunks: Sequence[Sequence[Step]]) -> Sequence[Verdict]:
-        return await self._ask("judging", verdicts_of(self.agent.judge, call, path, chunks))
+    async def _verdicts(self, call: Call, parent: Node, candidates: Sequence[Node]) -> list[Verdict]:
+        copies = Copies(self.pool, self.settings, candidates, self.tree.best)
+        call = replace(call, desktop=copies.desktop if self.pool.branching else None)
+        chunks = [node.steps_below(parent) for node in candidates]
+        verdicts = await self._ask("judging", verdicts_of(self.agent.judge, call, parent.path, chunks))
+        return copies.with_steps(verdicts)
 
     async def _ask(self, activity: Activity, question: Awaitable[T]) -> T:
         with self.stopwatch.during(activity):
@@ -291,7 +286,7 @@ class Search:
         """`place` holds the key's `sample` and `round`, where they are not 0."""
         task, seed = self.task, self.settings.seed
         key = CallKey(task=task.id, seed=seed, node=node.id, role=role, expansion=node.expansions, **place)
-        return Call(task, key, self._record, told, self._claim, self.log.recall, self.flush)
+        return Call(task, key, self._record, told, self._claim, self.log.recall, self.flush, node)
 
     def _claim(self) -> bool:
         self.admit()

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from alpha.actions import Action, Done, Fail
-from alpha.search.records import Observation, Path, Step, Verdict
+from alpha.actions import Done, Fail
+from alpha.search.records import Observation, Path, Reflection, Step, Verdict
 
 # "Nothing achieved yet" on the judge's scale, for a path on which nothing has been scored.
 UNKNOWN = 0.1
@@ -44,6 +44,8 @@ class Node:
     chunk: ChunkId | None = None
     verdict: Verdict = field(default_factory=lambda: Verdict(score=None))
     """What the judge said."""
+    # What the policy was told when it proposed the chunk.
+    reflection: Reflection | None = field(default=None, repr=False)
     score: float | None = None
     """The verdict's score, after any correction by an anchor. None if it is unscored or was refuted."""
     depth: int = 0
@@ -110,10 +112,18 @@ class Node:
         return [node.chunk for node in nodes for step in node.steps if node.chunk and step.proposal.inputs]
 
     @cached_property
-    def replay(self) -> list[tuple[tuple[Action, ...], Observation]]:
-        # For each of `step_ids`: the inputs, and the state in which they were performed.
+    def replay(self) -> list[tuple[Step, Observation]]:
+        # For each of `step_ids`: the step, and the state in which it was taken.
         steps = zip(self.path.steps, self.path.observations, strict=False)
-        return [(inputs, before) for step, before in steps if (inputs := step.proposal.inputs)]
+        return [(step, before) for step, before in steps if step.proposal.inputs]
+
+    def child(self, id: int, sample: int, steps: tuple[Step, ...]) -> "Node":
+        # A node for a chunk of the present expansion. It joins `children` only once it has been judged.
+        chunk = ChunkId(self.id, self.expansions, sample)
+        return Node(id, self, steps[-1].observation, steps, chunk, depth=self.depth + len(steps))
+
+    def steps_below(self, ancestor: "Node") -> tuple[Step, ...]:
+        return self.steps if self.parent is ancestor else self.path.steps[ancestor.depth :]
 
     def lineage(self) -> Iterator["Node"]:
         """The node, then its ancestors up to the root."""

@@ -6,14 +6,33 @@ from typing import Protocol
 
 from alpha.actions import Action
 from alpha.search.node import ChunkId, Node
-from alpha.search.records import Observation
+from alpha.search.records import Observation, Proposal, Step
 
 
 class Lease(Protocol):
     """The sole use of an environment, for a while."""
 
-    async def step(self, actions: Sequence[Action]) -> Observation:
-        """Act, then observe. Raises `Fault` if a second environment fails at it too."""
+    async def step(self, proposal: Proposal) -> Step:
+        """Perform its inputs, then observe. Raises `Fault` if a second environment fails at it too."""
+
+
+async def take(lease: Lease, proposal: Proposal, state: Observation) -> Step:
+    """The step from `state`. A bare done or fail leaves that as it is."""
+    return await lease.step(proposal) if proposal.inputs else Step(proposal=proposal, observation=state)
+
+
+class Desktop(Protocol):
+    """A throwaway copy of a candidate's state. It is restored at the first step, and is never scored."""
+
+    async def step(self, proposal: Proposal) -> Step:
+        """Perform the proposal's actions on the copy. The step is journaled, and counts against the budget.
+
+        Args:
+            proposal: It may hold `Code` only if the run allows that.
+
+        Raises:
+            Unreachable: If the state cannot be copied, or the copy has died.
+        """
 
 
 class Unreachable(Exception):
@@ -25,6 +44,10 @@ class Fault(Exception):
 
 
 class Pool(Protocol):
+    @property
+    def branching(self) -> bool:
+        """False if a state can never be restored, so that there are no copies of one."""
+
     @property
     def looks_ahead(self) -> bool:
         """Whether there is any point in calling `step_early`."""

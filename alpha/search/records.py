@@ -15,6 +15,9 @@ from alpha.record import Record
 Ending = Done | Fail | None
 """How a path ended. None if it was cut short, or goes on."""
 
+# Characters.
+MAX_OUTPUT = 4_000
+
 
 class Screenshot(Record):
     """An image of the screen. A run stores each one once, by its hash."""
@@ -115,6 +118,8 @@ class Proposal(Record):
     """What the step is for, in a few words."""
     note: str = ""
     """A fact worth remembering. Every later step of the path is shown it."""
+    targets: tuple[str, ...] = ()
+    """The policy's words for the places that a grounder then found."""
     state: JsonValue = None
     """The policy's own data. It is journaled and handed back, and the search never reads it."""
 
@@ -131,9 +136,34 @@ class Proposal(Record):
         return last if last.kind == "done" or last.kind == "fail" else None
 
     @property
+    def runs_code(self) -> bool:
+        """Whether any of its actions is a `Code`."""
+        return any(action.kind == "code" for action in self.actions)
+
+    @property
     def inputs(self) -> tuple[Action, ...]:
         """The actions that an environment has to perform."""
         return self.actions[:-1] if self.ending else self.actions
+
+
+class Output(Record):
+    """What a `Code` action gave."""
+
+    text: str = ""
+    """Its standard output and error together. Beyond 4,000 characters, the middle is left out."""
+    status: int | None
+    """Its exit status, or None if it was killed at its time limit."""
+
+    @classmethod
+    def cut(cls, text: str, status: int | None) -> Self:
+        """An output whose text is within the limit."""
+        half = MAX_OUTPUT // 2
+        short = f"{text[:half]}\n[... the middle is left out ...]\n{text[-half:]}"
+        return cls(text=short if len(text) > MAX_OUTPUT else text, status=status)
+
+    @property
+    def outcome(self) -> str:
+        return "killed at its time limit" if self.status is None else f"exit status {self.status}"
 
 
 class Step(Record):
@@ -143,6 +173,8 @@ class Step(Record):
     """What was done."""
     observation: Observation
     """The state afterwards."""
+    outputs: tuple[Output, ...] = ()
+    """One for each of its `Code` actions."""
 
 
 class Path(Record):
@@ -178,6 +210,17 @@ class Path(Record):
         return Path(start=self.start, steps=(*self.steps, *steps))
 
 
+class Condition(Record):
+    """Something that has to be true of a finished task, and what a judge's check found."""
+
+    text: str
+    """What has to be true."""
+    met: bool | None = None
+    """None if it was not checked, or could not be."""
+    evidence: str = ""
+    """What the judge saw."""
+
+
 class Verdict(Record):
     """A judge's view of a node, on one scale for the whole tree: 0 is no progress and 1 is finished."""
 
@@ -185,6 +228,10 @@ class Verdict(Record):
     """None when the judge gave no usable answer."""
     reason: str = ""
     """What the report shows beside the score."""
+    conditions: tuple[Condition, ...] = ()
+    """For a done or fail that was to be checked. An anchor does not correct such a score."""
+    steps: tuple[Step, ...] = ()
+    """What the judge did on its copy of the desktop. The search fills this in."""
 
 
 class Reflection(Record):
@@ -196,3 +243,5 @@ class Reflection(Record):
     """Whether the path is making no progress."""
     infeasible: bool = False
     """Whether the task seems impossible."""
+    age: int = 0
+    """The steps that the path has taken since it was written. The search fills this in."""

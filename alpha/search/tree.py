@@ -6,7 +6,8 @@ from alpha.search.budget import Spent
 from alpha.search.corrections import recalibrate, refuted
 from alpha.search.display import tree_as_html
 from alpha.search.events import Child, Expanded, Lost, Rooted, SearchEvent
-from alpha.search.node import ChunkId, Node
+from alpha.search.node import Node
+from alpha.search.records import Reflection
 from alpha.search.settings import SearchSettings
 
 # An expansion that yields no child is tried once more before its node is given up.
@@ -62,7 +63,7 @@ class Tree:
                 self._lose(self.nodes[event.node])
 
     def _grow(self, node: Node, event: Expanded) -> None:
-        children = {child.sample: self._attach(node, child) for child in event.children}
+        children = {child.sample: self._attach(node, child, event.reflection) for child in event.children}
         for duplicate in event.duplicates:
             if duplicate.child is not None:
                 self.nodes[duplicate.child].samples += 1
@@ -70,7 +71,7 @@ class Tree:
                 children[duplicate.of].samples += 1
         node.expansions += 1
         if event.anchor and event.anchor.score is not None:
-            recalibrate(node, event.anchor.score, [*children.values()])
+            recalibrate(node, event.anchor.score, [*filter(self._correctable, children.values())])
         if refuted(node, self._settings.refute):
             node.score = None
         self.new_values = {}
@@ -79,18 +80,14 @@ class Tree:
         for id, value in event.values.items():
             self.nodes[id].value = value
 
-    def _attach(self, parent: Node, child: Child) -> Node:
-        node = Node(
-            id=len(self.nodes),
-            parent=parent,
-            observation=child.steps[-1].observation,
-            steps=child.steps,
-            chunk=ChunkId(parent.id, parent.expansions, child.sample),
-            verdict=child.verdict,
-            score=child.verdict.score,
-            depth=parent.depth + len(child.steps),
-            iteration=self.iterations,
-        )
+    def _correctable(self, child: Node) -> bool:
+        """A parent's score lags behind its verdicts, so an anchor can keep a right done below `confirm`."""
+        return not child.ending or (self._settings.anchor_endings and not child.verdict.conditions)
+
+    def _attach(self, parent: Node, child: Child, reflection: Reflection | None) -> Node:
+        node = parent.child(len(self.nodes), child.sample, child.steps)
+        node.verdict, node.score = child.verdict, child.verdict.score
+        node.iteration, node.reflection = self.iterations, reflection
         parent.children.append(node)
         self.nodes.append(node)
         return node

@@ -11,13 +11,19 @@ from alpha.envs.backend import Restore
 from alpha.envs.inspection import Check
 from alpha.record import Record
 from alpha.search.calls import Called, Role, Usage
-from alpha.search.events import Stop
+from alpha.search.events import Compared, Expanded, Stop
 from alpha.search.settings import Budgets
 from alpha.search.stopwatch import Activity
 from alpha.store.history import FORMAT, History, RolePart, Started, Status, representative
 from alpha.store.statistics import Rate
 
-Protocol = Literal["search with resets", "a single attempt", "replay"]
+Protocol = Literal[
+    "search with resets",
+    "search with resets and code actions",
+    "a single attempt",
+    "a single attempt with code actions",
+    "replay",
+]
 
 
 class Spend(Usage):
@@ -74,7 +80,9 @@ class TaskResult(Record):
     resets: int = 0
     replayed_steps: int = 0
     extra_steps: int = 0
-    """Steps that desktops performed beyond the chosen path's: on other branches, and in replays."""
+    """Steps that desktops performed beyond the chosen path's: on other branches, in replays and in checks."""
+    check_steps: int = 0
+    """The steps that the judge took on copies of the desktop."""
     forks: int = 0
     diverged: int = 0
     setbacks: tuple[str, ...] = ()
@@ -99,6 +107,7 @@ class TaskResult(Record):
         roles = sorted({call.key.role for call in calls})
         judged, travels = history.started.declared.scores_steps, history.travels
         replayed = sum(travel.replayed_steps for travel in travels)
+        discarded = sum(e.discarded_steps for e in history.events if isinstance(e, Expanded | Compared))
         beside = set(nodes) - set(history.chosen.lineage() if history.chosen else ())
         return cls(
             id=task.id,
@@ -121,7 +130,9 @@ class TaskResult(Record):
             # A root is observed after a reset, too.
             resets=history.trees + sum(travel.reset for travel in travels),
             replayed_steps=replayed,
-            extra_steps=replayed + sum(bool(step.proposal.inputs) for node in beside for step in node.steps),
+            extra_steps=replayed + discarded + sum(bool(s.proposal.inputs) for n in beside for s in n.steps),
+            check_steps=discarded
+            - sum(each.steps for event in history.expansions for each in event.duplicates),
             forks=sum(travel.forked for travel in travels),
             diverged=sum(restore.match == "diverged" for restore in history.restores),
             setbacks=tuple(dict.fromkeys(f"{each.what}: {each.problem}" for each in history.setbacks)),
@@ -159,10 +170,9 @@ class Summary(Record):
         started, tasks = representative(starts), tuple(tasks)
         configs = [start.config for start in starts if start.spec.branching]
         mixed = (name for name in Budgets.model_fields if len({getattr(c, name) for c in configs}) > 1)
-        attempt: Protocol = "search with resets" if started.declared.branches else "a single attempt"
         return cls(
             out=out,
-            protocol="replay" if started.is_replay else attempt,
+            protocol=_protocol(started),
             environment={"name": started.config.env, **started.platform},
             restore=started.restore,
             no_fork=started.no_fork,
@@ -216,6 +226,14 @@ class Summary(Record):
     @property
     def cost_usd(self) -> float | None:
         return total_cost(task.cost_usd for task in self.tasks)
+
+
+def _protocol(started: Started) -> Protocol:
+    if started.is_replay:
+        return "replay"
+    if started.declared.branches:
+        return "search with resets and code actions" if started.config.allow_code else "search with resets"
+    return "a single attempt with code actions" if started.config.allow_code else "a single attempt"
 
 
 def _model(role: Role, part: RolePart, tasks: Sequence[TaskResult]) -> str:

@@ -11,6 +11,7 @@ from alpha.search.settings import BUDGETS, PAPER_CALLS, SearchSettings
 from alpha.search.strategy import Strategy, Work
 
 ADAPTIVE = {"anchor": True, "widen": 5, "first_width": 2, "doubt": 0.05, "refute": 0.12, "exploration": 0}
+ADAPTIVE |= {"merge": True, "reflect_on_course": False, "anchor_endings": False}
 
 
 class MCTSSettings(Settings):

@@ -133,6 +133,10 @@ def _config(started: Started | None, overrides: dict[str, Any]) -> Config:
 def _entrant(config: Config, resources: Resources) -> Entrant:
     part, spec = config.part("judge"), config.for_role("judge")
     judge = build_part("judge", config, resources)
+    if judge.uses_desktop:
+        logging.getLogger(__name__).warning(
+            "A trial has only saved screens, so the %s takes no action in it, as it would in a run.", part
+        )
     prompt, identity = resources.prompts.get("judge"), None
     # A judge of the user's own may depend on any file, so only the built-in ones are cached.
     if prompt is not None and part.cls.__module__.startswith("judges."):

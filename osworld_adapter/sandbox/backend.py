@@ -21,6 +21,7 @@ from osworld_adapter.tasks import load_tasks
 class SandboxBackend(Backend):
     Settings = SandboxSettings
     settings: SandboxSettings
+    runs_code = True
     _forking = Forking()
 
     def load(self, path: Path) -> list[TaskSpec]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from alpha.actions import Action, Done, Fail, Size
 from alpha.envs.inspection import Check, Streams
 from alpha.search.events import Match
-from alpha.search.records import Observation
+from alpha.search.records import Observation, Output
 from osworld_adapter.client import GuestError, SandboxClient
 from osworld_adapter.endings import ending_check
 from osworld_adapter.sandbox.launcher import Image, Sandbox
@@ -59,8 +59,9 @@ class SandboxDesktop:
     async def restore(self, checkpoint: Image) -> None:
         await (await self._new_sandbox()).restore(checkpoint)
 
-    async def act(self, actions: Sequence[Action], seen: Observation | None = None) -> None:
-        await self.guest.act(actions, for_screenshot=seen is None)
+    async def act(self, actions: Sequence[Action], seen: Observation | None = None) -> list[Output]:
+        outputs = await self.guest.act(actions, for_screenshot=seen is None)
+        return [Output.cut(each.text, each.status) for each in outputs]
 
     async def observe(self) -> Observation:
         # The screenshot comes last, to catch whatever is drawn while the tree is being read.

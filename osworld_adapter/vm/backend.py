@@ -41,6 +41,7 @@ class OSWorldBackend(Backend):
     Settings = OSWorldSettings
     settings: OSWorldSettings
     implied_by = "provider"
+    runs_code = True
 
     def __init__(self, config: Any) -> None:
         super().__init__(config)

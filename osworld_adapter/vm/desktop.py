@@ -12,7 +12,7 @@ from alpha.actions import Action, Done, Fail, Size
 from alpha.envs.backend import TaskSpec
 from alpha.envs.inspection import Check
 from alpha.search.events import Match
-from alpha.search.records import Element, Observation, Screenshot
+from alpha.search.records import Element, Observation, Output, Screenshot
 from osworld_adapter.client import GuestClient, GuestError
 from osworld_adapter.elements import with_active_window
 from osworld_adapter.endings import ending_check
@@ -100,18 +100,19 @@ class VMDesktop:
         calibration.noise = calibration.noise.with_resets(first, state)
         return self._warnings
 
-    async def act(self, actions: Sequence[Action], seen: Observation | None = None) -> None:
+    async def act(self, actions: Sequence[Action], seen: Observation | None = None) -> list[Output]:
         if seen:
             # A replay has no model to wait for, and so would run ahead of a slow page.
             await self.compare(seen, actions)
         self._seen = None
         try:
-            await self._guest.act([self._password.fill(action) for action in actions])
+            outputs = await self._guest.act([self._password.fill(action) for action in actions])
         except GuestError as error:
             raise GuestError(self._password.hide_in_message(str(error))) from None
         self._acted = time.monotonic()
         await asyncio.sleep(self._settings.wait("after_execution"))
         await self._settle()
+        return [Output.cut(self._password.hide(each.text), each.status) for each in outputs]
 
     async def observe(self) -> Observation:
         observation = await self._observe(self._needs_elements or None)

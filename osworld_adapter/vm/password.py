@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from alpha.actions import Action, Type
+from alpha.actions import Action, Code, Type
 from alpha.search.records import Observation
 
 PLACEHOLDER = "{CLIENT_PASSWORD}"
@@ -20,6 +20,8 @@ class Password:
     def fill(self, action: Action) -> Action:
         if isinstance(action, Type):
             return action.model_copy(update={"text": action.text.replace(PLACEHOLDER, self.secret)})
+        if isinstance(action, Code):
+            return action.model_copy(update={"source": action.source.replace(PLACEHOLDER, self.secret)})
         return action
 
     def hide(self, text: str) -> str:

@@ -126,11 +126,23 @@ async def test_a_zoom_is_cut_from_the_screens_own_pixels(server, tool, propose):
     assert [colour for _, colour in zoomed.crop((20, 20, 700, 700)).getcolors()] == [(255, 0, 0)]
 
 
+async def test_code_is_a_tool_only_where_it_is_allowed_and_is_answered_with_its_output(server, propose):
+    reply = uses(Use("code", {"language": "bash", "source": "ls"}, computer=False))
+    proposal = await propose(toy.path(), reply, allow_code=True)
+    assert proposal.actions == (alpha.Code(source="ls"),)
+    step = Step(proposal=proposal, observation=toy.screen(""), outputs=[alpha.Output(text="a.txt", status=2)])
+    await propose(toy.path().then([step]), reply, allow_code=True)
+    assert "exit status 2, output" in json.dumps(server.requests[1].body)
+    await propose(toy.path(), uses(function("done")))
+    assert "bash" not in json.dumps(server.requests[2].body)
+
+
 @only_claude
 async def test_a_screenshot_between_two_actions_is_never_answered_with_a_later_screen(server, tool, propose):
     reply = uses(tool.type("a"), tool.screenshot, tool.type("b"), tool.screenshot)
     await propose(then(toy.path(), await propose(toy.path(), reply), "ab"), uses(tool.type("c")))
-    results = server.requests[1].body["messages"][2]["content"]
+    *results, steps_left = server.requests[1].body["messages"][2]["content"]
+    assert steps_left["text"] == "Steps left, this one included: 49."
     answers = [(result["content"][0]["type"], result.get("is_error", False)) for result in results]
     assert answers == [("text", False), ("text", True), ("text", False), ("image", False)]
 
@@ -232,7 +244,7 @@ async def test_a_safety_check_is_acknowledged_and_recorded_when_the_user_opts_in
     reply = uses(replace(tool.type("a"), safety_checks=[CHECK]))
     proposal = await propose(toy.path(), reply, acknowledge_safety_checks=True)
     await propose(then(toy.path(), proposal, "a"), uses(tool.type("b")), acknowledge_safety_checks=True)
-    assert server.requests[1].body["input"][-1]["acknowledged_safety_checks"] == [CHECK]
+    assert server.requests[1].body["input"][-2]["acknowledged_safety_checks"] == [CHECK]
     assert [(len(record.safety_checks), record.problem) for record in records] == [(1, None), (0, None)]
 
 

@@ -27,7 +27,9 @@ class Pool(pools.Pool):
 
     async def visit(self, node, *letters, making=None):
         async with self.at(node, (), making and making.chunk) as lease:
-            return [toy.shown(await lease.step([Type(text=letter)])) for letter in letters]
+            return [
+                toy.shown((await lease.step(toy.step(letter).proposal)).observation) for letter in letters
+            ]
 
     @property
     def costs(self):

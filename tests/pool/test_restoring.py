@@ -15,7 +15,7 @@ WORDS = tuple("abcdefghijklmnopqrstuvwxyz")
 
 
 def spelled(node):
-    return "".join(action.text for inputs, _ in node.replay for action in inputs)
+    return "".join(action.text for step, _ in node.replay for action in step.proposal.inputs)
 
 
 @given(

@@ -1,6 +1,6 @@
 import pytest
 
-from alpha import Config, Reflection, Resources, Step
+from alpha import Config, Output, Reflection, Resources, Step
 from reflection.local import LocalReflector
 from reflection.stagnation import measure_stagnation
 from reflection.tree import TreeReflector
@@ -56,7 +56,11 @@ async def test_an_unusable_reply_is_no_reflection(reflect):
     [
         (chain("a", "b", "c"), None),
         (chain("a", "b", "b"), "changed nothing"),
-        (chain("a", "b", "a"), "as it was before step 2"),
+        # A dialog that was confirmed, and then opened again for another setting.
+        (chain("page", "dialog", "ticked", "page"), None),
+        (chain("page", "dialog", "ticked", "page", "dialog", "typed", "page"), None),
+        (chain("a", "b", "a", "b"), "The last 2 steps showed just what the 2 before them did"),
+        (chain("a", toy.step("a").model_copy(update={"outputs": (Output(text="1", status=0),)})), None),
         (
             chain(*(Step(proposal=toy.proposal("a"), observation=toy.screen(n)) for n in "123")),
             "taken 3 times",

@@ -185,6 +185,9 @@ def test_a_server_that_takes_one_image(server, run):
 
     server.answer, search = answer, {"search": "mcts", "width": 2, "iterations": 3, "max_steps": 3}
     assert "--max-images" in run(**search)[1].ended.error
+    # The policy can do without the previous screen, and is refused only once.
+    [alone] = run(max_steps=4)[0].tasks
+    assert (alone.steps, alone.roles["policy"].failed_calls) == (4, 1)
     assert first_step(run(**search, max_images=1)[1]) == CLICK
     assert "'Picture 3'" in server.asked("judge")[-1].text
 

@@ -12,7 +12,7 @@ from alpha.runs.registry import installed
 from alpha.runs.runner import run_unsaved
 
 STRATEGIES = [part.name for part in installed("search")]
-JUDGES = [part.name for part in installed("judge") if part.cls.uses_model]
+JUDGES = [part.name for part in installed("judge") if part.cls.uses_model and not part.cls.uses_desktop]
 
 
 async def estimate(**settings):
@@ -27,6 +27,7 @@ async def estimate(**settings):
         ({}, 100 + 20 + 19),
         ({"chunk": 3, "judge": "independent", "reflect": False}, 300 + 100),
         ({"judge": "trajectory", "reflect": False}, 100 + 120),
+        ({"judge": "checking", "check_turns": 3, "reflect": False}, 100 + 20 * (1 + 1 + 2 * 3)),
         ({"policy": "computer", "reflect": False}, 400 + 20),
         ({"grounder_model": "openai/y", "reflect": False}, 100 + 20 + 200),
         ({"search": "best-of-n", "judge": "self-consistency", "max_steps": 5}, 25 + 100),

@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from alpha import Click, Drag, Keys, Move, Proposal, Scroll, Type
 from alpha.rescore.scripts import as_script, read_script
+from alpha.runs.config import Config
 from alpha.viewer.recording import KeyEvent, PointerEvent, actions_of
 
 A, B, C = (100, 100), (300, 100), (300, 400)
@@ -72,4 +73,4 @@ def test_whatever_is_recorded_is_read_back_the_same(tmp_path_factory, inputs):
     actions = record(*(each for some in inputs for each in (some if isinstance(some, list) else [some])))
     proposals = [Proposal(actions=(action,)) for action in actions]
     (file := Path(tmp_path_factory.getbasetemp(), "recorded.txt")).write_text(as_script(proposals))
-    assert read_script(file, (640, 480)) == proposals
+    assert read_script(file, (640, 480), Config()) == proposals

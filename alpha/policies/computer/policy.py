@@ -4,23 +4,26 @@ A provider ties a model's reasoning to all that came before it, and caches a req
 conversation is only ever added to. Old screenshots go when a new one is opened, with the steps as text.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
 
 from pydantic import ValidationError
 
 from alpha.actions import Frame
+from alpha.actions.types import refuse_code
 from alpha.errors import InputError
 from alpha.models.chat import Picture, Prompt, Reply
 from alpha.models.resources import Resources
 from alpha.models.settings import ModelSettings, ModelSpec
-from alpha.policies.computer.turns import FUNCTIONS, ReadCall, Reading, Turn
+from alpha.policies.computer.turns import FUNCTIONS, CodeCall, ReadCall, Reading, Turn
 from alpha.policies.model import whose_turn
 from alpha.record import Record
 from alpha.replies import anthropic_tool, openai_tool
 from alpha.search.agent import Policy
 from alpha.search.calls import Call
-from alpha.search.records import Observation, Path, Proposal, Reflection, Task
+from alpha.search.records import Observation, Output, Path, Proposal, Reflection, Task
+from alpha.search.settings import SearchSettings
 
 # The replies for one step, all but the last of which only look at the screen or take a note.
 MAX_TURNS = 4
@@ -48,6 +51,8 @@ class ComputerPolicy(Policy):
         if obstacle := _obstacle(resources.settings):
             raise InputError(f"The policy 'computer' {obstacle}.")
         self._models = resources.models("policy")
+        self._code = SearchSettings.of(resources.settings).allow_code
+        self._functions = FUNCTIONS | ({"code": CodeCall} if self._code else {})
         files = "computer.md", "computer_reply.j2", "request.j2"
         self._prompter = resources.prompter("policy", "alpha.policies", *files)
 
@@ -66,8 +71,10 @@ class ComputerPolicy(Policy):
         for turn in range(MAX_TURNS):
             if turn == MAX_TURNS - 1:
                 prompt = prompt.with_tail(self._prompter.text("last_turn.md", frame))
-            read = partial(_read, model.spec, frame)
-            if not (answer := await model.operate(call.for_turn(turn), prompt, FUNCTIONS, frame.shown, read)):
+            read = partial(_read, model.spec, frame, allow_code=self._code)
+            if not (
+                answer := await model.operate(call.for_turn(turn), prompt, self._functions, frame.shown, read)
+            ):
                 break
             reading, proposal = answer
             readings.append(reading)
@@ -95,15 +102,21 @@ class ComputerPolicy(Policy):
         if any(state.model != spec.model for state in states):
             return None
         prompt = await self._open(spec, task, Path(start=path.start, steps=path.steps[:opened_at]))
-        screens = path.observations[opened_at:]
-        for state, before, after in zip(states, screens, screens[1:], strict=False):
+        for state, before, step in zip(
+            states, path.observations[opened_at:], path.steps[opened_at:], strict=False
+        ):
             for turn in state.turns:
                 reading = Reading.of(turn, _reader(spec), self._prompter.frame(before))
-                prompt = await self._after(prompt, reading, after if turn is state.turns[-1] else before)
+                after = step.observation if turn is state.turns[-1] else before
+                prompt = await self._after(prompt, reading, after, step.outputs)
         return (opened_at, prompt) if _pictures(prompt) < MAX_PICTURES else None
 
-    async def _after(self, prompt: Prompt, reading: Reading, screen: Observation) -> Prompt:
-        exchange = await reading.answered(prompt.parts, screen.screenshot, self._prompter.frame(screen))
+    async def _after(
+        self, prompt: Prompt, reading: Reading, screen: Observation, outputs: Sequence[Output] = ()
+    ) -> Prompt:
+        exchange = await reading.answered(
+            prompt.parts, screen.screenshot, self._prompter.frame(screen), outputs
+        )
         return replace(prompt, history=(*prompt.history, exchange), parts=(), tail=())
 
 
@@ -111,9 +124,13 @@ def _reader(spec: ModelSpec) -> ReadCall:
     return openai_tool.read_call if spec.is_openai else anthropic_tool.read_call
 
 
-def _read(spec: ModelSpec, frame: Frame, prompt: Prompt, reply: Reply) -> tuple[Reading, Proposal | None]:
+def _read(
+    spec: ModelSpec, frame: Frame, prompt: Prompt, reply: Reply, *, allow_code: bool
+) -> tuple[Reading, Proposal | None]:
     reading = Reading.of(Turn(tail=prompt.tail, items=reply.items, calls=reply.calls), _reader(spec), frame)
-    return reading, reading.proposal(intent=reply.text.strip())
+    if (proposal := reading.proposal(intent=reply.text.strip())) and not allow_code:
+        refuse_code(proposal.actions)
+    return reading, proposal
 
 
 def _pictures(prompt: Prompt) -> int:

@@ -1,17 +1,19 @@
 """One reply of a model with a computer tool: what it asks for, and what it is answered."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from pydantic import BaseModel, JsonValue
 
-from alpha.actions import Action, ActionError, Done, Fail, Frame, Keys
+from alpha.actions import Action, ActionError, Code, Done, Fail, Frame, Keys
+from alpha.actions.types import Language
+from alpha.models import describe
 from alpha.models.chat import Exchange, Part, ToolCall, ToolResult
 from alpha.models.pictures import picture
 from alpha.record import Record
 from alpha.replies.looks import Look
 from alpha.replies.steps import one_step
-from alpha.search.records import Proposal, Screenshot
+from alpha.search.records import Output, Proposal, Screenshot
 
 # The images that one reply may ask for.
 MAX_LOOKS = 3
@@ -33,6 +35,11 @@ class FailCall(BaseModel):
 
 class NoteCall(BaseModel):
     text: str
+
+
+class CodeCall(BaseModel):
+    language: Language = "bash"
+    source: str
 
 
 FUNCTIONS: dict[str, type[BaseModel]] = {"done": DoneCall, "fail": FailCall, "note": NoteCall}
@@ -70,6 +77,8 @@ class Reading:
                     requests.append([Done(answer=DoneCall.model_validate_json(call.arguments).answer)])
                 case _, "fail":
                     requests.append([Fail(reason=FailCall.model_validate_json(call.arguments).reason)])
+                case _, "code":
+                    requests.append([Code(**dict(CodeCall.model_validate_json(call.arguments)))])
                 case _, "note":
                     requests.append([])
                     notes.append(NoteCall.model_validate_json(call.arguments).text.strip())
@@ -87,8 +96,10 @@ class Reading:
         one_step([each for request in counted for each in request if not isinstance(each, Look)])
         return Proposal(actions=tuple(actions), intent=intent)
 
-    async def answered(self, parts: tuple[Part, ...], screenshot: Screenshot, frame: Frame) -> Exchange:
-        """The turn as history, given how its message began and the screen that it led to."""
+    async def answered(
+        self, parts: tuple[Part, ...], screenshot: Screenshot, frame: Frame, outputs: Sequence[Output] = ()
+    ) -> Exchange:
+        """The turn as history, given how its message began, and the screen and outputs that it led to."""
         calls = self.turn.calls
         single = {index: request[0] for index, request in enumerate(self.requests) if len(request) == 1}
         looks = {index: request for index, request in single.items() if isinstance(request, Look)}
@@ -96,12 +107,15 @@ class Reading:
         taken = [index for index in looks if index > max(acting, default=-1)][:MAX_LOOKS]
         views = {index: await picture(screenshot, frame, looks[index].region) for index in taken}
 
+        programs = (index for index, request in single.items() if isinstance(request, Code))
+        printed = {index: describe.output(output) for index, output in zip(programs, outputs, strict=False)}
+
         def result(index: int) -> ToolResult:
             if index in taken:
                 return ToolResult(calls[index], views[index])
             if index in looks:
                 return ToolResult(calls[index], NOT_TAKEN, failed=True)
-            return ToolResult(calls[index], "Done.")
+            return ToolResult(calls[index], printed.get(index, "Done."))
 
         whole = acting or any(look.region is None for look in looks.values())
         screen = await picture(screenshot, frame) if whole else None

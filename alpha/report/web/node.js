@@ -24,14 +24,44 @@ function drawNode(element, node, iteration) {
           ? html("p", { class: "unchanged quiet" }, "The screen stayed the same.")
           : pictured(node.screen, null, node.steps.length ? "Afterwards" : "After the reset"),
       ),
+      node.steps.map(drawOutputs),
       data.open &&
         html("p", { class: "quiet" }, "To use this desktop: ", html("code", { class: "command" }, `${data.open} ${node.id}`)),
       node.steps.map(({ note }) => note && html("p", {}, html("b", {}, "Noted: "), note)),
       known
         .filter((set) => set.nodes.includes(node.id))
+        .map((set) => drawCheck(node, set.verdicts[set.nodes.indexOf(node.id)])),
+      known
+        .filter((set) => set.nodes.includes(node.id))
         .map((set) => section(set.iteration ? "With its siblings" : "Among the whole paths", set)),
       known.filter((set) => set.parent === node.id && set.iteration).map((set) => section("Tried from here", set)),
     ),
+  );
+}
+
+function drawOutputs(step) {
+  return step.outputs.map(({ outcome, text }) =>
+    html("div", { class: "output" }, html("small", {}, `Output, ${outcome}`), html("pre", {}, text || "(nothing)")),
+  );
+}
+
+/** What the judge found out about a done or fail, and the steps that it took for that. */
+function drawCheck(node, { conditions, steps }) {
+  if (!conditions.length && !steps.length) return null;
+  const screens = [node.screen, ...steps.map((step) => step.screen)];
+  const condition = ({ text, met, evidence }) =>
+    html("li", {}, html("b", {}, { true: "Met: ", false: "Not met: ", null: "Unknown: " }[met]), text, " ", html("span", { class: "quiet" }, evidence));
+  const taken = (step, index) =>
+    step.outputs.length
+      ? html("div", {}, html("code", {}, step.code), drawOutputs(step))
+      : pictured(screens[index], step, html("span", {}, step.intent, " ", html("code", {}, step.code)));
+  const changed = screens.length > 1 && screens.at(-1).digest !== screens.at(-2).digest;
+  return html(
+    "section",
+    { class: "check" },
+    html("h3", {}, "The judge's check", html("small", {}, `steps on a copy ${steps.length}`)),
+    html("ul", {}, conditions.map(condition)),
+    html("div", { class: "screens" }, steps.map(taken), changed && pictured(screens.at(-1), null, "Afterwards, on the copy")),
   );
 }
 
@@ -57,13 +87,14 @@ function drawSet(heading, set, selected) {
     );
   };
   const warnings = reflection && ["stagnant", "infeasible"].filter((flag) => reflection[flag]);
+  const kind = reflection?.age ? "An earlier reflection, repeated" : "Reflection";
   const duplicate = ([first, ...more]) =>
     html(
       "li",
       { title: first.code },
       caption(first),
       more.length && ` ×${more.length + 1}`,
-      html("small", {}, ` same as ${first.of === null ? "an earlier step" : `#${first.of}`}`),
+      html("small", {}, ` same as ${first.of === null ? "an earlier step" : `#${first.of}`}${first.merged ? ", by its result" : ""}`),
     );
   const alike = Map.groupBy(duplicates, (each) => `${each.of} ${caption(each)}`);
   return html(
@@ -71,7 +102,7 @@ function drawSet(heading, set, selected) {
     {},
     html("h3", {}, heading, html("small", {}, spent.filter(Boolean).join(" · "))),
     reflection &&
-      html("blockquote", {}, html("b", {}, ["Reflection", ...warnings].join(", "), ": "), reflection.advice),
+      html("blockquote", {}, html("b", {}, [kind, ...warnings].join(", "), ": "), reflection.advice),
     html("div", { class: "cards" }, set.nodes.map(card)),
     !set.nodes.length && html("p", { class: "quiet" }, "It gave no child."),
     anchor && html("p", {}, html("b", {}, `The parent, as the anchor: ${figure(anchor.score)} `), anchor.reason),

@@ -15,7 +15,7 @@ from alpha.envs.backend import Backend, Platform, TaskSpec
 from alpha.errors import InputError
 from alpha.search.events import Match
 from alpha.search.protocols import Fault
-from alpha.search.records import Observation
+from alpha.search.records import Observation, Output
 
 CLOSE_SECONDS = 60
 
@@ -101,8 +101,10 @@ class RemoteEnvironment:
     async def reset(self) -> Sequence[str] | None:
         return cast(Sequence[str] | None, await self._send(self.host.call, "reset"))
 
-    async def act(self, actions: Sequence[Action], seen: Observation | None = None) -> None:
-        await self._send(self.host.call, "act", actions, seen)
+    async def act(
+        self, actions: Sequence[Action], seen: Observation | None = None
+    ) -> Sequence[Output] | None:
+        return cast(Sequence[Output] | None, await self._send(self.host.call, "act", actions, seen))
 
     async def observe(self) -> Observation:
         return cast(Observation, await self._send(self.host.call, "observe"))

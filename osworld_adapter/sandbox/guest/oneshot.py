@@ -19,6 +19,12 @@ def action(text: str) -> None:
         keyboard.release()
 
 
+def code(encoded: str) -> None:
+    from .code import run
+
+    print(json.dumps(run(json.loads(base64.b64decode(encoded)))))
+
+
 def windows() -> None:
     from .windows import Windows
 

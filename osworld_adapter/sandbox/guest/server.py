@@ -8,7 +8,7 @@ from functools import partial
 from pathlib import Path
 from xml.etree import ElementTree
 
-from . import accessibility, commands, files
+from . import accessibility, code, commands, files
 from .actions import perform
 from .keyboard import Keyboard
 from .screen import Screen
@@ -75,14 +75,17 @@ class Guest:
         self._tables.tick()
         return {"status": "success"}
 
-    def _act(self, action: Json) -> None:
+    def _act(self, action: Json) -> Json | None:
         self._tables.tick(lasting=action.get("seconds", 0))
+        if action["kind"] == "code":
+            return code.run(action)
         if action["kind"] != "wait":
             # Only an agent that hovers is shown tooltips, and then it always is.
             self._hovering = action["kind"] == "move"
             if not self._hovering:
                 self._tooltips.hide()
         perform(action, self._keyboard)
+        return None
 
     def _terminal(self, _: Json) -> Json:
         """The text of the terminal that has the focus."""

@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 
 import pytest
 
@@ -12,6 +13,7 @@ from osworld_adapter.client import GuestClient, GuestError
 from osworld_adapter.qemu.hardware import SERVER
 from osworld_adapter.vm.backend import OSWorldBackend
 from tests.osworld_adapter.qemu.images import tiny_settings
+from tests.osworld_adapter.test_code import programs_give_their_output_and_status
 
 pytestmark = pytest.mark.heavy
 
@@ -42,6 +44,10 @@ async def shell(desktop, command):
     return (await desktop.guest.execute(command, shell=True)).strip()
 
 
+async def output_of(desktop, code):
+    return (await desktop.guest.act([code]))[0]
+
+
 def stock_client(desktop):
     """The client of the other providers, which has to ask the guest for screenshots."""
     return GuestClient(socket_path=str(desktop._vm.port_socket(SERVER)))
@@ -53,6 +59,7 @@ async def test_a_vm_forks_and_types_and_leaks_no_connection(pair):
     await forks_keep_what_was_there_and_nothing_of_their_siblings(*pair)
     await typing_waits_for_a_program_that_is_stalled(pair[0])
     await the_tree_is_read_only_when_it_is_needed(pair[0])
+    await programs_give_their_output_and_status(partial(output_of, pair[0]))
     await our_screenshots_leak_no_connection(pair[0])
     assert not await pair[0].guest.catch_up("not the password", forked=False)
     assert (image.stat().st_mtime, image.stat().st_size) == (before.st_mtime, before.st_size)

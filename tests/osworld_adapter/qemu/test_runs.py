@@ -63,6 +63,15 @@ def test_a_search_that_is_killed_leaves_nothing_and_resumes_to_a_score_of_1(scra
     assert list(scratch.glob("alpha-*")) == []
 
 
+@pytest.mark.exhaustive
+def test_a_search_solves_a_task_by_code(scratch):
+    search = [word.replace(":Note", ":Coded") for word in SEARCH]
+    [task] = command("run", TASK, *search, "--allow-code", *flags(tiny_settings(sleep_after_reset=20)))[
+        "tasks"
+    ]
+    assert (task["score"], task["stop"], task["diverged"], task["forks"] > 0) == (1, "confirmed", 0, True)
+
+
 def test_a_guest_reaches_the_internet_only_if_it_may_and_never_the_hosts_loopback(scratch):
     program = [sys.executable, "-m", "tests.osworld_adapter.qemu.reach", tiny_image()]
     own_network = ["unshare", "--net", *["--map-root-user"] * (os.geteuid() != 0)]

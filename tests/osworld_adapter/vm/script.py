@@ -5,7 +5,7 @@ import gc
 import os
 import signal
 
-from alpha import Proposal, Verdict, parse_actions, read_run
+from alpha import Code, Done, Proposal, Verdict, parse_actions, read_run
 from tests.osworld_adapter.vm.clients import fleet
 
 RIGHT = ["pyautogui.hotkey('ctrl', 'shift', 's')", "pyautogui.write('minutes\\n')", "DONE"]
@@ -59,3 +59,19 @@ class Note(Script):
     """For the task examples/gnome/write-note.json."""
 
     right = ("pyautogui.write('Café at ten')", "pyautogui.hotkey('ctrl', 's')", "DONE")
+
+
+class Coded(Script):
+    """Solves that task by code, and is done only once it has been shown the right output."""
+
+    async def propose(self, call, path, reflection):
+        if path.steps and path.steps[-1].outputs[0].text == "Café at ten\n":
+            return Proposal(actions=(Done(),), intent="right")
+        write = "print('Café at ten', file=open('Documents/note.txt', 'w'))"
+        right = Code(source="cat Documents/note.txt") if path.steps else Code(language="python", source=write)
+        wrong = Code(source="rm Documents/note.txt")
+        return Proposal(
+            actions=(wrong if call.key.sample else right,), intent="" if call.key.sample else "right"
+        )
+
+    right = ("right",) * 3

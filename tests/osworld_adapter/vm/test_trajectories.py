@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 from Xlib import XK, X
 
-from alpha.actions import Click, Drag, Hold, Keys, Move, Scroll, Type, Wait
+from alpha.actions import Click, Code, Drag, Hold, Keys, Move, Scroll, Type, Wait
 from osworld_adapter.client import GuestClient
 from osworld_adapter.runner_code import RunnerCode
 from osworld_adapter.sandbox.launcher import Sandbox
@@ -119,3 +119,17 @@ async def test_a_program_gets_the_same_keys_and_gestures_at_the_same_pace(both):
         assert up - down >= 1000
     assert ["move", 0, X.Button1Mask, 300, 100] in [event[:5] for event in ours]
     assert ["key", XK.XK_F5, X.ShiftMask | X.Button1Mask, 20, 20] in [event[:5] for event in ours]
+
+
+async def test_code_does_the_same(both):
+    async def read(guest):
+        return await guest.execute("cat ~/log", shell=True)
+
+    quoted = "pyautogui.press('<') {command} żółw"
+    steps = [
+        [Code(source=f'pkill -f "no such program"; echo "$PWD {quoted}" > log; sleep 300 &')],
+        [Code(source="sleep 5; echo late >> log", timeout=1), Type(text="a")],
+        [Code(language="python", source="with open('log', 'a') as log:\n    print(6 * 7, file=log)")],
+    ]
+    ours, theirs = await both(["true"], steps, read)
+    assert theirs == ours == f"/home/user {quoted}\n42\n"

@@ -1,0 +1,78 @@
+"""The judge `checking`: it grades like `comparative`, and tests a done or fail on a copy of the desktop."""
+
+import math
+from collections.abc import Sequence
+
+from alpha.actions import Fail
+from alpha.models.resources import Resources
+from alpha.parts import Settings, setting
+from alpha.search.calls import Call
+from alpha.search.records import Condition, Path, Step, Verdict
+from alpha.search.settings import SearchSettings
+from judges.checks import Checker
+from judges.comparative import ComparativeJudge
+
+# On the rubric's scale: a claim that the screens disprove scores less, and an unchecked one no more.
+DISPROVED, UNCHECKED = 0.2, 0.7
+MET, UNMET = 1.0, 0.05
+IMPOSSIBLE = Condition(text="The task cannot be done on this computer, by any means that it allows.")
+# Of one call's candidates. The others cannot end the search.
+MAX_CHECKS = 2
+
+
+class CheckSettings(Settings):
+    check_turns: int = setting(8, "The most model calls in one check of a done or fail.", ge=1, le=30)
+
+
+class CheckingJudge(ComparativeJudge):
+    Settings = CheckSettings
+    settings: CheckSettings
+    uses_desktop = True
+
+    def __init__(self, resources: Resources) -> None:
+        super().__init__(resources)
+        self._checker = Checker(resources, self.settings.check_turns)
+        self._confirm = SearchSettings.of(resources.settings).confirm
+        self.calls_for_endings = 1 + MAX_CHECKS * self.settings.check_turns
+
+    async def judge(self, call: Call, path: Path, chunks: Sequence[Sequence[Step]]) -> list[Verdict]:
+        verdicts = await super().judge(call, path, chunks)
+        # An unreadable verdict disproves nothing.
+        scores = {n: DISPROVED if each.score is None else each.score for n, each in enumerate(verdicts)}
+        claims = [n for n, chunk in enumerate(chunks) if chunk and chunk[-1].proposal.ending]
+        claims = sorted((n for n in claims if scores[n] >= DISPROVED), key=lambda n: -scores[n])
+        of_task, left = None, MAX_CHECKS
+        for index in claims:
+            candidate = path.then(chunks[index])
+            if isinstance(candidate.ending, Fail):
+                conditions: tuple[Condition, ...] = (IMPOSSIBLE,)
+            else:
+                conditions = of_task = of_task or _listed(call) or await self._checker.conditions(call, path)
+            if left:
+                conditions = await self._checker.check(call, index, candidate, conditions, verdicts[index])
+            verdicts[index] = self._verdict(verdicts[index], conditions)
+            left = 0 if verdicts[index].score == MET else max(left - 1, 0)
+        return verdicts
+
+    def _verdict(self, graded: Verdict, conditions: tuple[Condition, ...]) -> Verdict:
+        if unmet := [each for each in conditions if each.met is False]:
+            return Verdict(score=UNMET, reason=_reason("A check disproved it.", unmet), conditions=conditions)
+        if unknown := [each for each in conditions if each.met is None]:
+            score = graded.score and min(graded.score, UNCHECKED, math.nextafter(self._confirm, 0))
+            reason = f"{_reason('It was not fully checked.', unknown)} {graded.reason}"
+            return Verdict(score=score, reason=reason, conditions=conditions)
+        return Verdict(score=MET, reason="A check found every condition met.", conditions=conditions)
+
+
+def _reason(outcome: str, conditions: Sequence[Condition]) -> str:
+    return " ".join([outcome, *filter(None, (each.evidence for each in conditions))])
+
+
+def _listed(call: Call) -> tuple[Condition, ...]:
+    """The task's conditions, if an earlier check in this search has listed them."""
+    nodes = [*call.node.lineage()][-1:] if call.node else []
+    for node in nodes:
+        if node.verdict.conditions and not isinstance(node.ending, Fail):
+            return tuple(Condition(text=each.text) for each in node.verdict.conditions)
+        nodes += node.children
+    return ()
