@@ -225,7 +225,7 @@ async def test_a_task_that_cannot_branch_gets_no_action_from_the_judge(server, r
 
 @pytest.mark.slow
 async def test_the_docs_own_judge_runs_code_on_a_copy():
-    exec(blocks("checking.md", "python")[0], example := {})
+    exec(blocks("checking.md", "python")[0], example := {})  # noqa: S102
     settings = {"policy": Writes, "judge": example["ListsFiles"], "width": 1, "envs": 2, "restore": "replay"}
     minutes = task(command("touch Documents/minutes"))
     [result] = (await alpha.run_async(minutes, Config(**settings, allow_code=True))).tasks
