@@ -35,5 +35,9 @@
       <mousebind button="Right" action="Press"><action name="ShowMenu"><menu>root-menu</menu></action></mousebind>
     </context>
   </mouse>
+  <applications>
+    <!-- LibreOffice maximizes a document's window, but not its Start Center or a document that replaces it. -->
+    <application name="libreoffice" type="normal"><maximized>yes</maximized></application>
+  </applications>
   <menu><file>menu.xml</file></menu>
 </openbox_config>
