@@ -1,5 +1,6 @@
 /* The library that every program of the desktop loads before the C library, through LD_PRELOAD.
- * It replaces the few functions whose results would differ between a desktop, its replay and its fork. */
+ * It replaces the few functions whose results would differ between a desktop, its replay and its fork,
+ * and one through which it adds to the accessibility tree. */
 
 #define _GNU_SOURCE
 #include <dlfcn.h>
