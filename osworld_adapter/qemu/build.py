@@ -25,7 +25,8 @@ GNOME = (
     "gdm3 gnome-shell gnome-session dbus-user-session libgl1-mesa-dri nautilus gnome-terminal "
     "libreoffice-calc libreoffice-gtk3 desktop-file-utils"
 )
-SERVER = ("__init__", "accessibility", "commands", "files", "stock", "web", "windows")
+ACCESSIBILITY = ("accessibility", "atspi", "cells", "combo_boxes", "positions")
+SERVER = ("__init__", *ACCESSIBILITY, "commands", "files", "stock", "web", "windows")
 # Each program that the build needs, with the Debian package that has it.
 TOOLS = {
     "mmdebstrap": "mmdebstrap",

@@ -5,55 +5,32 @@ with many D-Bus calls in flight together.
 """
 
 import re
-from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 from xml.etree.ElementTree import Element, SubElement, tostring
 
-from jeepney import DBusAddress, HeaderFields, Message, MessageType, new_method_call
+from jeepney import DBusAddress, new_method_call
 from jeepney.io.blocking import DBusConnection, open_dbus_connection
 
-NAMESPACE = "https://accessibility.ubuntu.example.org/ns"
+from .atspi import Widget, read_boxes, read_names, read_states, read_texts, send
+from .cells import read_cells
+from .combo_boxes import read_combo_box
+from .positions import NAMESPACE as NAMESPACE
+from .positions import POSITION, SIZE, TOOLKIT, Box, align_libreoffice, box_of, contains
+
 MAX_NODES = 5_000
 MAX_CHILDREN = 1_000
 MAX_TEXT = 10_000
-IN_FLIGHT = 100
-TIMEOUT = 5
 
-# Bit numbers in AtspiStateType.
-STATES = {
-    "active": 1,
-    "checked": 4,
-    "editable": 7,
-    "enabled": 8,
-    "expanded": 10,
-    "focused": 12,
-    "modal": 16,
-    "multi_line": 17,
-    "pressed": 20,
-    "selected": 23,
-    "showing": 25,
-    "visible": 30,
-}
 MENUS = ("menu", "menu-bar")
 NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffc\ufffe\uffff]")
-
-
-class Widget(NamedTuple):
-    bus_name: str
-    path: str
-
-    def call(self, method: str, signature: str | None = None, *arguments: object) -> Message:
-        interface, _, name = method.partition(".")
-        address = DBusAddress(self.path, self.bus_name, f"org.a11y.atspi.{interface}")
-        return new_method_call(address, name, signature, arguments)
-
-    def get(self, name: str) -> Message:
-        """One property. Asked for all of them at once, Qt 5 crashes."""
-        address = DBusAddress(self.path, self.bus_name, "org.freedesktop.DBus.Properties")
-        return new_method_call(address, "Get", "ss", ("org.a11y.atspi.Accessible", name))
-
-
 DESKTOP = Widget("org.a11y.atspi.Registry", "/org/a11y/atspi/accessible/root")
+
+
+class LibreOffice(NamedTuple):
+    """What has been found of LibreOffice so far."""
+
+    bus_names: set[str]
+    sheets: list[tuple[Widget, Element]]
 
 
 def bus_address() -> str:
@@ -67,6 +44,7 @@ def read_tree(address: str) -> str:
     root = Element("desktop-frame", name="main")
     with open_dbus_connection(address) as bus:
         level, seen = [(DESKTOP, root)], 0
+        office = LibreOffice(set(), [])
         while level and seen < MAX_NODES:
             listings = send(bus, [widget.call("Accessible.GetChildren") for widget, _ in level])
             children = [
@@ -75,62 +53,88 @@ def read_tree(address: str) -> str:
                 for child in listing or ()
             ][: MAX_NODES - seen]
             seen += len(children)
-            level = read_level(bus, children)
+            level = read_level(bus, children, office)
+        align_libreoffice(root)
+        for widget, table in office.sheets:
+            add_cells(bus, widget, table)
     return tostring(root, encoding="unicode")
 
 
-def read_level(bus: DBusConnection, children: list[tuple[Widget, Element]]) -> list[tuple[Widget, Element]]:
+def read_level(
+    bus: DBusConnection, children: list[tuple[Widget, Element]], office: LibreOffice
+) -> list[tuple[Widget, Element]]:
     """Add each widget that matters under its parent, and return those whose own children to read."""
-    words = send(bus, [widget.call("Accessible.GetState") for widget, _ in children])
     kept = []
-    for (widget, parent), bits in zip(children, words, strict=True):
-        states = [name for name, bit in STATES.items() if bits and bits[0] >> bit & 1]
+    for (widget, parent), states in zip(children, read_states(bus, [w for w, _ in children]), strict=True):
+        if widget.bus_name in office.bus_names and is_showing_after_all(bus, widget, states, parent):
+            states.append("showing")
         in_menu = parent.tag in MENUS and "visible" in states
         if "showing" in states or in_menu or parent.tag == "desktop-frame":
             kept.append((widget, parent, states))
 
     roles = send(bus, [widget.call("Accessible.GetRoleName") for widget, _, _ in kept])
-    names, counts = (send(bus, [widget.get(key) for widget, _, _ in kept]) for key in ("Name", "ChildCount"))
+    names = read_names(bus, [widget for widget, _, _ in kept])
+    counts = send(bus, [widget.get("ChildCount") for widget, _, _ in kept])
     showing, branches = [], []
     for (widget, parent, states), role, name, count in zip(kept, roles, names, counts, strict=True):
         if name is None or count is None:
             continue
-        element = SubElement(parent, re.sub(r"[^a-z]+", "-", role or "").strip("-") or "unknown")
-        element.set("name", NOT_XML.sub("", name[1]))
-        element.attrib.update({f"{{{NAMESPACE}/state}}{state}": "true" for state in states})
+        element = add_element(parent, role or "", name, states)
         if "showing" in states:
             showing.append((widget, element))
-        if 0 < count[1] <= MAX_CHILDREN:
+        if (element.tag, name) == ("application", "soffice"):
+            office.bus_names.add(widget.bus_name)
+        if (parent.tag, element.tag) == ("document-spreadsheet", "table"):
+            office.sheets.append((widget, element))
+        elif 0 < count[1] <= MAX_CHILDREN:
             branches.append((widget, element))
     add_boxes_and_text(bus, showing)
+    add_toolkits(bus, [(w, e) for w, e in showing if e.tag == "panel" and w.bus_name in office.bus_names])
     return branches
 
 
+def is_showing_after_all(bus: DBusConnection, widget: Widget, states: list[str], parent: Element) -> bool:
+    """LibreOffice denies that some thin widgets are showing, such as the pane of one frozen row."""
+    if "showing" in states or "visible" not in states or parent.tag in MENUS or not (outer := box_of(parent)):
+        return False
+    [box] = read_boxes(bus, [widget])
+    return box is not None and min(box[2:]) > 0 and contains(outer, box[:2])
+
+
+def add_element(parent: Element, role: str, name: str, states: list[str]) -> Element:
+    element = SubElement(parent, re.sub(r"[^a-z]+", "-", role).strip("-") or "unknown")
+    element.set("name", NOT_XML.sub("", name))
+    element.attrib.update({f"{{{NAMESPACE}/state}}{state}": "true" for state in states})
+    return element
+
+
+def add_cells(bus: DBusConnection, widget: Widget, table: Element) -> None:
+    area = box_of(table)
+    for cell in read_cells(bus, widget, area) if area else ():
+        set_box_and_text(add_element(table, "table cell", cell.name, cell.states), cell.box, cell.text)
+
+
 def add_boxes_and_text(bus: DBusConnection, showing: list[tuple[Widget, Element]]) -> None:
-    boxes = send(bus, [widget.call("Component.GetExtents", "u", 0) for widget, _ in showing])
-    texts = send(bus, [widget.call("Text.GetText", "ii", 0, -1) for widget, _ in showing])
-    for (_, element), box, text in zip(showing, boxes, texts, strict=True):
-        if box:
-            element.set(f"{{{NAMESPACE}/component}}screencoord", str(box[:2]))
-            element.set(f"{{{NAMESPACE}/component}}size", str(box[2:]))
-        element.text = NOT_XML.sub("", (text or "")[:MAX_TEXT])
+    widgets = [widget for widget, _ in showing]
+    boxes, texts = read_boxes(bus, widgets), read_texts(bus, widgets)
+    for (widget, element), box, text in zip(showing, boxes, texts, strict=True):
+        set_box_and_text(element, box, text or "")
+        if element.tag == "combo-box" and not element.text:
+            name, value = read_combo_box(bus, widget, element.attrib["name"])
+            element.set("name", NOT_XML.sub("", name))
+            set_box_and_text(element, box, value)
 
 
-def send(bus: DBusConnection, calls: Sequence[Message]) -> list[Any]:
-    """The reply to each call, or None where a widget lacks it, is gone or does not respond."""
-    answers: list[Any] = [None] * len(calls)
-    for start in range(0, len(calls), IN_FLIGHT):
-        pending = {}
-        for index, call in enumerate(calls[start : start + IN_FLIGHT], start):
-            serial = next(bus.outgoing_serial)
-            bus.send(call, serial=serial)
-            pending[serial] = index
-        try:
-            while pending:
-                reply = bus.receive(timeout=TIMEOUT)
-                answered = pending.pop(reply.header.fields.get(HeaderFields.reply_serial), None)
-                if answered is not None and reply.header.message_type is MessageType.method_return:
-                    answers[answered] = reply.body[0]
-        except TimeoutError:
-            continue
-    return answers
+def set_box_and_text(element: Element, box: Box | None, text: str) -> None:
+    if box:
+        element.set(POSITION, str(box[:2]))
+        element.set(SIZE, str(box[2:]))
+    element.text = NOT_XML.sub("", text[:MAX_TEXT])
+
+
+def add_toolkits(bus: DBusConnection, panels: list[tuple[Widget, Element]]) -> None:
+    """LibreOffice mixes its own widgets with GTK's, and only its own need to be aligned."""
+    replies = send(bus, [widget.call("Accessible.GetAttributes") for widget, _ in panels])
+    for (_, element), attributes in zip(panels, replies, strict=True):
+        if attributes and "toolkit" in attributes:
+            element.set(TOOLKIT, NOT_XML.sub("", attributes["toolkit"]))
