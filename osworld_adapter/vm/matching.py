@@ -187,7 +187,9 @@ def _undescribed(screenshot: Screenshot, elements: Sequence[Element]) -> Pixels:
     canvases = (
         element.box
         for index, element in enumerate(elements)
-        if in_front[index] and not on_a_page[index] and index not in parents
+        if in_front[index] and not on_a_page[index]
+        # The tree has a sheet's cells, but not their formats.
+        if index not in parents or element.role == "document spreadsheet"
         if element.box and not _small(element) and not element.text
     )
     return _area(screenshot, canvases)

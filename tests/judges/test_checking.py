@@ -249,3 +249,23 @@ async def test_on_real_desktops_a_rough_check_leaves_its_candidate_unchanged(ser
     [result] = (await alpha.run_async(task(evaluator=prints("cat answer", "42\n")), config)).tasks
     assert (result.score, result.stop, result.check_steps, result.diverged) == (1, "confirmed", 1, 0)
     assert (result.forks > 0, result.resets > 1) == (restore == "fork", restore == "replay")
+
+
+@pytest.mark.heavy
+async def test_the_command_that_it_is_given_shows_which_files_changed_on_a_fork(server):
+    class Moves(Policy):
+        async def propose(self, call, path, reflection):
+            work = Code(source="echo 1 >> Desktop/edited; mv Documents/moved Downloads")
+            return toy.proposal("DONE") if path.steps else Proposal(actions=(work,))
+
+    def check(request):
+        listing = {"kind": "code", "source": re.search("run `(find .*?)`", request.system)[1]}
+        return findings("met") if "# Your check" in request.text else {"actions": [listing]}
+
+    server.answer = answering(check)
+    files = command("mkdir -p Desktop Downloads; touch Desktop/edited Desktop/kept Documents/moved")
+    settings = {"policy": Moves, "judge": "checking", "model": "openai/stand-in", "width": 1, "out": "run"}
+    await alpha.run_async(task(files), Config(**settings, allow_code=True, restore="fork", envs=2))
+    [step] = next(alpha.read_run("run")).chosen.verdict.steps
+    latest = {line.split("/home/user")[1] for line in step.outputs[0].text.splitlines()[:3]}
+    assert latest == {"/Desktop/edited", "/Documents", "/Downloads"}

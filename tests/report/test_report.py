@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from alpha import Config, Proposal, Reflection, Verdict, read_run
+from alpha import Code, Condition, Config, Done, Output, Proposal, Reflection, Verdict, read_run
 from alpha.actions import Click
 from alpha.runs import runner
 from tests import toy
@@ -113,6 +113,40 @@ def test_instructions_and_model_text_stay_text(page):
     for place in ("h1", "#row-1", "h2", "blockquote", ".card .quiet", "#node li", "p:has-text('Noted')"):
         expect(page.locator(place).first).to_contain_text(MARKUP)
     assert page.title() == "<b>id</b>"
+    assert page.locator("img, body script:not(#data)").count() == 0
+
+
+class Prints(toy.Backend):
+    runs_code = True
+
+    def create(self, spec, *, accessibility):
+        async def act(actions, seen=None):
+            return [Output(text=action.source, status=3) for action in actions]
+
+        (line := super().create(spec, accessibility=accessibility)).act = act
+        return line
+
+
+class Checks(toy.Reader):
+    async def propose(self, call, path, reflection):
+        return Proposal(actions=(Code(source=f"agent {MARKUP}"), Done()))
+
+    async def judge(self, call, path, chunks):
+        async with call.desktop(0) as desktop:
+            await desktop.step(Proposal(actions=(Code(source=f"judge {MARKUP}"),)))
+        return [Verdict(score=0, conditions=[Condition(text=MARKUP, met=False, evidence="It is not.")])]
+
+
+def test_code_its_output_and_a_check_are_shown_as_text(page):
+    search("x", env=Prints, policy=Checks, judge=Checks, allow_code=True)
+    open_report(page)
+    expect(page.locator("header")).to_contain_text("code actions")
+    page.get_by_role("link", name="x", exact=True).click()
+    page.locator("#row-1").click()
+    expect(page.locator(".output")).to_have_text(
+        [f"Output, exit status 3{who} {MARKUP}" for who in ("agent", "judge")]
+    )
+    expect(page.locator(".check li")).to_have_text(f"Not met: {MARKUP}It is not.")
     assert page.locator("img, body script:not(#data)").count() == 0
 
 

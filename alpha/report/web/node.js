@@ -39,6 +39,8 @@ function drawNode(element, node, iteration) {
   );
 }
 
+const FINDINGS = { true: "Met: ", false: "Not met: ", null: "Unknown: " };
+
 function drawOutputs(step) {
   return step.outputs.map(({ outcome, text }) =>
     html("div", { class: "output" }, html("small", {}, `Output, ${outcome}`), html("pre", {}, text || "(nothing)")),
@@ -50,10 +52,10 @@ function drawCheck(node, { conditions, steps }) {
   if (!conditions.length && !steps.length) return null;
   const screens = [node.screen, ...steps.map((step) => step.screen)];
   const condition = ({ text, met, evidence }) =>
-    html("li", {}, html("b", {}, { true: "Met: ", false: "Not met: ", null: "Unknown: " }[met]), text, " ", html("span", { class: "quiet" }, evidence));
+    html("li", {}, html("b", {}, FINDINGS[met]), text, html("p", { class: "quiet" }, evidence));
   const taken = (step, index) =>
     step.outputs.length
-      ? html("div", {}, html("code", {}, step.code), drawOutputs(step))
+      ? html("div", { class: "program" }, html("code", {}, step.code), drawOutputs(step))
       : pictured(screens[index], step, html("span", {}, step.intent, " ", html("code", {}, step.code)));
   const changed = screens.length > 1 && screens.at(-1).digest !== screens.at(-2).digest;
   return html(

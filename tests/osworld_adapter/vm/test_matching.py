@@ -161,3 +161,9 @@ def test_a_video_is_forgiven_but_a_late_repaint_is_not():
     video = Noise().with_motion([white.screenshot, red.screenshot, white.screenshot])
     repaint = Noise().with_motion([white.screenshot, red.screenshot, red.screenshot])
     assert (difference(white, red, video), difference(white, red, repaint)) == (None, "pixels")
+
+
+def test_a_replay_that_missed_a_cells_format_is_caught_although_the_tree_lists_the_cells():
+    sheet = CANVAS.model_copy(update={"role": "document spreadsheet"})
+    cell = Element(role="table cell", name="A1", text="1", box=(400, 300, 80, 20), parent=9)
+    assert difference(state(sheet, cell), state(sheet, cell, paint=(402, 302, 420, 312)), Noise()) == "pixels"
