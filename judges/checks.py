@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from pydantic import BaseModel
 
-from alpha.actions import Frame, Point
+from alpha.actions import Frame
 from alpha.models.prompts import Prompter
 from alpha.models.resources import Resources
 from alpha.replies.looks import Look
@@ -22,6 +22,7 @@ from alpha.replies.structured import (
     CodeReply,
     ZoomReply,
     look_in,
+    no_target,
     with_actions,
 )
 from alpha.search.calls import Call
@@ -31,7 +32,7 @@ from alpha.search.settings import SearchSettings
 from judges.key_screens import key_screens
 
 MAX_CONDITIONS = 10
-KEY_SCREENS = 2
+KEY_SCREENS = 4
 STATUSES = {"met": True, "unmet": False, "unknown": None}
 
 
@@ -80,11 +81,8 @@ class Checker:
         """They are listed from the instruction and the first screen, so that no attempt can colour them."""
 
         def read(text: str) -> list[str]:
-            if (
-                not 0
-                < len(texts := [*filter(str.strip, read_json(text, Conditions).conditions)])
-                <= MAX_CONDITIONS
-            ):
+            texts = [*filter(str.strip, read_json(text, Conditions).conditions)]
+            if not 0 < len(texts) <= MAX_CONDITIONS:
                 raise ValueError(f"it must list from 1 to {MAX_CONDITIONS} conditions")
             return texts
 
@@ -98,7 +96,7 @@ class Checker:
         """The conditions with what was found, or as they are if the model gave no findings."""
         keys = await asyncio.to_thread(key_screens, claim, KEY_SCREENS)
         fixed: dict[str, Any] = {"claim": claim, "conditions": conditions, "graded": graded, "keys": keys}
-        copy, seen = Path(start=claim.observation), list[str]()
+        copy, seen = Path(start=claim.observation), list[tuple[int, str]]()
         look = problem = None
         async with call.desktop(index) if call.desktop else nullcontext() as desktop:
             prompter = replace(self._prompter, variables={"acts": bool(desktop), "zoom": self._zoom})
@@ -113,15 +111,12 @@ class Checker:
                 read = partial(
                     _read, form=form, frame=prompter.frame(copy.observation), conditions=conditions
                 )
-                if not (
-                    answer := await self._model.ask(
-                        call.for_sample(index).for_turn(2 + turn, "judge"), prompt, form, read
-                    )
-                ):
+                asking = call.for_sample(index).for_turn(2 + turn, "judge")
+                if not (answer := await self._model.ask(asking, prompt, form, read)):
                     break
                 if isinstance(answer.move, tuple):
                     return answer.move
-                seen += [answer.observed] * bool(answer.observed)
+                seen += [(len(copy.steps), answer.observed)] * bool(answer.observed)
                 look = answer.move if isinstance(answer.move, Look) else None
                 if desktop and isinstance(answer.move, Proposal):
                     try:
@@ -131,16 +126,12 @@ class Checker:
         return conditions
 
 
-def _no_target(target: str) -> Point:
-    raise AssertionError("a check's actions have points")
-
-
 def _read(text: str, form: type[Findings], frame: Frame, conditions: Sequence[Condition]) -> Answer:
     reply = read_json(text, form)
     if isinstance(reply, Turn) and reply.actions:
         if look := look_in(reply.actions, frame):
             return Answer(reply.observed, look)
-        actions = one_step([action for each in reply.actions for action in each.actions(frame, _no_target)])
+        actions = one_step([action for each in reply.actions for action in each.actions(frame, no_target)])
         return Answer(reply.observed, Proposal(actions=actions, intent=reply.intent, note=reply.observed))
     findings = sorted(reply.findings, key=lambda finding: finding.condition)
     if [finding.condition for finding in findings] != [*range(1, len(conditions) + 1)]:

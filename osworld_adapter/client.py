@@ -15,11 +15,12 @@ from typing import Any, TypeVar
 import httpx2
 from PIL.PngImagePlugin import PngImageFile
 
-from alpha.actions import Action, Code, Size, Wait
+from alpha.actions import Action, Code, Program, Size, Wait
 from alpha.envs.rpc import last_line
 from alpha.search.protocols import Fault
 from alpha.search.records import Element, Output, Screenshot
 from osworld_adapter.elements import parse_elements
+from osworld_adapter.programs import request_for
 
 # Longer than the guest allows one command, or one action and the wait after it.
 TIMEOUT = 180
@@ -42,7 +43,11 @@ class GuestError(Fault):
     """The guest is dead, or could not do what it was asked."""
 
 
-class CannotStart(GuestError):
+class GuestRefused(GuestError):
+    """The guest is alive, and answered with an error."""
+
+
+class CannotStart(GuestRefused):
     """The sandbox is running, but the program or file that it was asked for is missing or cannot be used."""
 
 
@@ -59,11 +64,13 @@ class GuestClient:
         self._socket_path = socket_path
 
     async def act(self, actions: Sequence[Action]) -> list[Output]:
-        """Returns what each `Code` gave, not yet cut to size."""
+        """Returns what each `Code` or `Program` gave, not yet cut to size."""
         outputs = []
         for index, action in enumerate(actions):
             await asyncio.sleep(BETWEEN_ACTIONS if index else 0)
-            if isinstance(action, Code):
+            if isinstance(action, Program):
+                outputs.append(await self._run_program(action))
+            elif isinstance(action, Code):
                 # In base64, so that a `pkill -f` in the code does not find the command that runs it.
                 encoded = base64.b64encode(action.model_dump_json().encode()).decode()
                 outputs.append(_output(await self._run_zipapp("code", encoded)))
@@ -79,8 +86,11 @@ class GuestClient:
         return await self._read(self._screenshot)
 
     async def elements(self, screen: Size) -> tuple[Element, ...]:
-        xml = json.loads(await self._read(lambda: self._request("/accessibility")))["AT"]
-        return await asyncio.to_thread(parse_elements, xml, screen)
+        return await asyncio.to_thread(parse_elements, await self.tree(), screen)
+
+    async def tree(self) -> str:
+        """The accessibility tree's XML."""
+        return str(json.loads(await self._read(lambda: self._request("/accessibility")))["AT"])
 
     async def execute(self, command: str | list[str], *, shell: bool = False) -> str:
         """Run a command to its end and return its standard output."""
@@ -131,6 +141,15 @@ class GuestClient:
         """The program is always the same. An action is passed to it as data, and never becomes code."""
         await self._run_zipapp("action", action.model_dump_json())
 
+    async def _run_program(self, program: Program) -> Output:
+        """As under OSWorld's runner, the task goes on if the guest cannot run it, or stops waiting."""
+        try:
+            answer = dict(json.loads(await self._request(*request_for(program))))
+        except GuestRefused as error:
+            answer = {"status": "error", "output": "", "error": str(error), "returncode": -1}
+        text = f"{answer.get('output') or ''}{answer.get('error') or ''}"
+        return Output(text=text, status=answer.get("returncode", answer.get("return_code", 0)), answer=answer)
+
     async def _run_zipapp(self, job: str, *arguments: str) -> str:
         """Returns the last line that it prints. Xlib may have printed a warning first."""
         result = await self.run(["python", "-c", BOOTSTRAP, _zipapp(job), job, *arguments])
@@ -154,7 +173,7 @@ class GuestClient:
         except httpx2.TransportError as error:
             raise GuestError(f"the desktop did not answer {route} ({type(error).__name__})") from error
         if response.is_error:
-            failure = CannotStart if "Cannot-Start" in response.headers else GuestError
+            failure = CannotStart if "Cannot-Start" in response.headers else GuestRefused
             raise failure(f"{route} failed on the desktop: {_message(content)[:300].strip()}")
         return bytes(content)
 
@@ -168,6 +187,11 @@ class SandboxClient(GuestClient):
     async def act(self, actions: Sequence[Action], *, for_screenshot: bool = False) -> list[Output]:
         outputs = []
         for number, action in enumerate(actions, 1):
+            if isinstance(action, Program):
+                await self.tick()
+                outputs.append(await self._run_program(action))
+                await self.settle()
+                continue
             route = "/act_for_screenshot" if for_screenshot and number == len(actions) else "/act"
             answer = await self._request(route, action.model_dump(mode="json"))
             if isinstance(action, Code):

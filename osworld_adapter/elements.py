@@ -1,5 +1,7 @@
 """Read the accessibility XML of OSWorld's guest into elements."""
 
+import base64
+import zlib
 from collections.abc import Iterator
 from xml.etree import ElementTree
 
@@ -106,3 +108,12 @@ def with_active_window(elements: tuple[Element, ...], title: str) -> tuple[Eleme
         else element
         for element in elements
     )
+
+
+def pack(xml: str) -> str:
+    """For an observation's `packed_xml`. It shrinks about twentyfold."""
+    return base64.b64encode(zlib.compress(xml.encode(errors="replace"))).decode() if xml else ""
+
+
+def unpack(packed: str) -> str | None:
+    return zlib.decompress(base64.b64decode(packed)).decode() if packed else None

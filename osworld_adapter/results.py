@@ -163,7 +163,7 @@ def _lines(
             "action_timestamp": now,
             "reward": 0,
             "screenshot_file": f"step_{number}_{now}.png",
-            "response": step.proposal.intent,
+            "response": step.proposal.reasoning or step.proposal.intent,
         }
         info = step.model_dump(include={"outputs"}, exclude_defaults=not step.outputs)
         for action in code(step.proposal.inputs):

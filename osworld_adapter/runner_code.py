@@ -7,7 +7,7 @@ drop whatever is not on the keyboard, and drag too fast for a toolkit to notice.
 import re
 from collections.abc import Iterator, Sequence
 
-from alpha.actions import Action, Click, Code, Drag, Hold, Keys, Move, Point, Scroll, Type, Wait
+from alpha.actions import Action, Click, Code, Drag, Hold, Keys, Move, Point, Program, Scroll, Type, Wait
 from alpha.actions.keys import MODIFIERS
 from alpha.actions.types import MAX_WAIT
 from osworld_adapter.sandbox.guest.code import COMMANDS, VARIABLE
@@ -55,6 +55,16 @@ class RunnerCode:
         calls: list[str] = []
         waited = 0.0
         for action in inputs:
+            if isinstance(action, Program):
+                # It may be no simple statement, and so is a piece of its own.
+                yield from [_joined(calls)] * bool(calls)
+                yield (
+                    action.source
+                    if action.route in ("step", "execute")
+                    else _joined(_program(action.as_code))
+                )
+                calls, waited = [], 0
+                continue
             seconds = BETWEEN_ACTIONS + (action.seconds if isinstance(action, Wait | Click | Keys) else 0)
             seconds += action.timeout if isinstance(action, Code) else 0
             if calls and waited + seconds > MAX_WAIT:

@@ -42,7 +42,7 @@ def digest(tree: Tree, node: Node) -> list[Branch]:
     by_score = sorted((tip for tip in tips if tip.score is not None), key=lambda tip: -tip.estimate)
     # A branch that was explored deeply and then abandoned is the most informative, whatever its score.
     furthest = sorted(tips, key=lambda tip: (forks[tip] - tip.depth, -tip.id))[:SCREENS]
-    disproved = [tip for tip in tips if any(each.met is False for each in tip.verdict.conditions)]
+    disproved = [tip for tip in tips if tip.verdict.disproved]
     chosen = dict.fromkeys(
         [*disproved[-DISPROVED:], *furthest, *by_score[:BEST], *tips[-LATEST:], *by_score[-WORST:]]
     )

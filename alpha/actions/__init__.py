@@ -14,10 +14,12 @@ from alpha.actions.types import (
     Keys,
     Move,
     Point,
+    Program,
     Scroll,
     Size,
     Type,
     Wait,
+    readable,
 )
 
 __all__ = [
@@ -33,9 +35,11 @@ __all__ = [
     "Keys",
     "Move",
     "Point",
+    "Program",
     "Scroll",
     "Size",
     "Type",
     "Wait",
+    "readable",
     "render",
 ]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from alpha.actions.keys import WHITESPACE_KEYS
-from alpha.actions.types import Action, Click, Code, Drag, Fail, Keys, Move, Scroll, Type, Wait
+from alpha.actions.types import Action, Click, Code, Drag, Fail, Keys, Move, Scroll, Type, Wait, readable
 
 _CHARACTERS = {key: character for character, key in WHITESPACE_KEYS.items()}
 
@@ -14,6 +14,7 @@ def canonical(actions: Sequence[Action]) -> list[Action]:
     The result is only for comparison. A proposal is always executed as it was written.
     """
     result: list[Action] = []
+    actions = readable(actions)
     for action in [a for a in actions if not isinstance(a, Wait)] or actions:
         action = _normalize(action)
         match result[-1:], action:

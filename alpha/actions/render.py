@@ -19,6 +19,7 @@ from alpha.actions.types import (
     Scroll,
     Type,
     Wait,
+    readable,
 )
 
 
@@ -30,7 +31,7 @@ def render(actions: Iterable[Action], frame: Frame | None = None) -> str:
             return ()
         return frame.to_model(point) if frame else point
 
-    return "; ".join(call for action in actions for call in _calls(action, place))
+    return "; ".join(call for action in readable(actions) for call in _calls(action, place))
 
 
 def _calls(action: Action, place: Callable[[Point | None], tuple[float, ...]]) -> list[str]:
@@ -67,6 +68,8 @@ def _calls(action: Action, place: Callable[[Point | None], tuple[float, ...]]) -
             return [f"run_{language}({source!r}{limit})"]
         case Done(answer=words) | Fail(reason=words):
             return [action.kind.upper() + (f"({words!r})" if words else "")]
+        case _:
+            raise AssertionError("a program is rendered as what it is read as")
     return _holding(action.hold, calls)
 
 

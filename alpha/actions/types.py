@@ -14,6 +14,8 @@ MAX_WAIT = 60
 MAX_SCROLL = 1_000
 MAX_BENDS = 100
 MAX_CODE_SECONDS = 60
+# It has to fit in a command's argument.
+MAX_PROGRAM = 100_000
 
 Point = tuple[int, int]
 Size = tuple[int, int]
@@ -188,9 +190,37 @@ class Fail(Record):
     """Why it cannot be done."""
 
 
+Input = Annotated[Click | Drag | Move | Scroll | Type | Keys | Hold | Wait, Field(discriminator="kind")]
+
+
+class Program(Record):
+    """What the user's own `--agent` gave OSWorld to run. The guest runs it as it stands."""
+
+    kind: Literal["program"] = "program"
+    route: Literal["step", "execute", "run_python", "run_bash_script"] = "step"
+    """How it was given: to `env.step`, or to the controller's method for this route of the guest."""
+    source: str = Field(max_length=MAX_PROGRAM)
+    timeout: float | None = None
+    working_dir: str | None = None
+    read_as: tuple[Input, ...] = ()
+    """What it does, if our parser can read it. This serves only to compare and to show it."""
+
+    @property
+    def as_code(self) -> Code:
+        language: Language = "bash" if self.route == "run_bash_script" else "python"
+        return Code.model_construct(language=language, source=self.source)
+
+
 Action = Annotated[
-    Click | Drag | Move | Scroll | Type | Keys | Hold | Wait | Code | Done | Fail, Field(discriminator="kind")
+    Click | Drag | Move | Scroll | Type | Keys | Hold | Wait | Code | Program | Done | Fail,
+    Field(discriminator="kind"),
 ]
+
+
+def readable(actions: Iterable[Action]) -> tuple[Action, ...]:
+    """The actions, with each program replaced by what it is read as, or else by its code."""
+    pieces = (each.read_as or [each.as_code] if isinstance(each, Program) else [each] for each in actions)
+    return tuple(action for piece in pieces for action in piece)
 
 
 def refuse_code(actions: Iterable[Action]) -> None:

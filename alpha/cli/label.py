@@ -15,7 +15,7 @@ from alpha.models.settings import CallLimits
 from alpha.rescore.label import LabelForecast, labelling
 from alpha.rescore.label_results import Labels, TaskLabels
 from alpha.rescore.saved_models import MODEL
-from alpha.runs.assembly import changeable
+from alpha.runs.assembly import changeable, settings_of
 from alpha.runs.config_file import read_settings
 from alpha.runs.registry import installed
 from alpha.store.folder import outputs_of
@@ -25,6 +25,7 @@ from alpha.store.summary import dollars
 
 @with_settings(
     *("id", "max_steps", "policy", "policy_prompt", "embeddings", *MODEL, *CallLimits.model_fields),
+    *settings_of(installed("policy")),
     *("envs", "restore", *changeable(installed("env"))),
 )
 def label(

@@ -73,6 +73,7 @@ def _cautions(summary: Summary) -> Iterable[str]:
         "Diverged restores": sum(task.diverged for task in tasks),
         "Nodes that could not be restored": sum(task.lost for task in tasks),
         "Proposals dropped, as no desktop could take them": sum(task.dropped for task in tasks),
+        "Samples in which the agent failed": sum(task.failed_samples for task in tasks),
         "Tasks that were resumed": sum(task.resumes > 0 for task in tasks),
         "Of those, searched anew as their tree could not be restored": sum(t.restarts > 0 for t in tasks),
     }
@@ -81,6 +82,8 @@ def _cautions(summary: Summary) -> Iterable[str]:
         yield f"The first unusable reply, in {first.id}: {first.first_unusable}"
     if first := next((task for task in tasks if task.first_failure), None):
         yield f"The first failed call, in {first.id}: {first.first_failure}"
+    if first := next((task for task in tasks if task.first_failed_sample), None):
+        yield f"The first failed sample, in {first.id}: {first.first_failed_sample}"
     yield from (f"{task.id} continued after a failed {task.setbacks[0]}" for task in tasks if task.setbacks)
     for warning in dict.fromkeys(warning for task in tasks for warning in task.warnings):
         yield f"Warning for {', '.join(task.id for task in tasks if warning in task.warnings)}: {warning}"

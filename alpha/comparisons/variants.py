@@ -55,7 +55,11 @@ def variants(vary: Iterable[Axis], seeds: int, file: Path | None, flags: dict[st
     made = []
     for typed, config in zip(varied, configs, strict=True):
         for key, field in (settings_of(installed()) | config.in_effect).items():
-            if key in typed and (key in FIXED or (marked(field, "secret") and not key.endswith("headers"))):
+            if key in typed and (
+                key in FIXED
+                or key == "agent_args"
+                or (marked(field, "secret") and not key.endswith("headers"))
+            ):
                 raise InputError(f"{key} cannot be varied.")
         addresses = {key: public_address(value) for key, value in typed.items() if key.endswith("base_url")}
         headers = {key: public_header(value) for key, value in typed.items() if key.endswith("headers")}

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from alpha.actions import Action, Code
+from alpha.actions import Action, Code, Program
 from alpha.envs.backend import Environment
 from alpha.search.records import Observation, Output
 
@@ -14,12 +14,25 @@ _TIME_OF_DAY = re.compile(r"(?<![\d:])\d\d?:\d\d(:\d\d(\.\d+)?)?(?![\d:])")
 async def perform(
     environment: Environment, actions: Sequence[Action], seen: Observation | None = None
 ) -> tuple[Output, ...]:
-    """Take one step, and return what its code gave."""
+    """Take one step, and return an output for each action that is code or a program."""
     returned = await environment.act(actions, seen)
-    programs = sum(isinstance(action, Code) for action in actions)
-    if len(outputs := tuple(returned or ()) if programs else ()) != programs:
-        raise ValueError(f"the environment gave {len(outputs)} outputs for {programs} code actions")
+    expected = len(_running(actions))
+    if len(outputs := tuple(returned or ()) if expected else ()) != expected:
+        raise ValueError(f"the environment gave {len(outputs)} outputs for {expected} code actions")
     return outputs
+
+
+def worth_keeping(actions: Sequence[Action], outputs: Sequence[Output]) -> tuple[Output, ...]:
+    """All but those of programs that only used the mouse and keyboard, and did so without an error."""
+    return tuple(
+        output.model_copy(update={"answer": None})
+        for action, output in zip(_running(actions), outputs, strict=True)
+        if not (isinstance(action, Program) and action.read_as and output.status == 0)
+    )
+
+
+def _running(actions: Sequence[Action]) -> list[Action]:
+    return [action for action in actions if isinstance(action, Code | Program)]
 
 
 def repeated(recorded: Sequence[Output], replayed: Sequence[Output]) -> bool:

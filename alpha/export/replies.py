@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 
-from alpha.actions import Action, Click, Code, Drag, Frame, Hold, Keys, Move, Point, Scroll, render
+from alpha.actions import Action, Click, Code, Drag, Frame, Hold, Keys, Move, Point, Scroll, readable, render
 from alpha.actions.frame import PIXELS_PER_CLICK
 from alpha.actions.keys import MODIFIERS
 from alpha.actions.types import MAX_CODE_SECONDS
@@ -17,6 +17,7 @@ def write_reply(
 
     With `marked` widgets, a target is written as its widget's number.
     """
+    proposal = proposal.model_copy(update={"actions": readable(proposal.actions)})
     if not all(map(_fits_json, proposal.actions)):
         return render(proposal.actions, frame)
 

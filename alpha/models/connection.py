@@ -32,7 +32,7 @@ _HINTS = {
     r"response_format|json_schema|output_config\.format|structured output|grammar|guided": (
         "If this server takes no JSON schema, use --reply-schema json_object or --reply-schema none."
     ),
-    r"(at most|too many|more than|only|maximum|limit|multiple|number of)\b.{0,40}image": (IMAGE_LIMIT),
+    r"(at most|too many|more than|only|maximum|limit|multiple|number of)\b.{0,40}image": IMAGE_LIMIT,
     r"['\"`]n['\"`]|\bn (must|>|is|cannot)|n_cmpl": "If this server takes no n, leave out --batch-samples.",
 }
 

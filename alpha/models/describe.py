@@ -7,7 +7,7 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from alpha.actions import Click, Frame, render
+from alpha.actions import Click, Code, Frame, readable, render
 from alpha.models.marks import markable, widget_at, with_ancestors
 from alpha.search.records import MAX_OUTPUT, Element, Observation, Output, Path, Proposal, Step
 
@@ -31,10 +31,9 @@ def _shorten(text: str, limit: int) -> str:
 
 def proposal(proposal: Proposal, frame: Frame) -> str:
     """The proposal's actions as pyautogui code, with its intent as a comment."""
+    long_code = any(isinstance(action, Code) for action in readable(proposal.actions))
     # An answer is the whole result of a task that asks a question, so it gets more room. So does code.
-    actions = _shorten(
-        render(proposal.actions, frame), 2000 if proposal.ending or proposal.runs_code else 400
-    )
+    actions = _shorten(render(proposal.actions, frame), 2000 if proposal.ending or long_code else 400)
     return f"{actions}  # {quote(proposal.intent, 160)}" if proposal.intent else actions
 
 
@@ -55,6 +54,13 @@ def steps(path: Path, frame: Frame, last: int = RECENT_STEPS, *, widgets: bool =
     return "\n".join(lines) or "(none yet)"
 
 
+def notes(path: Path, start: int = 0) -> str:
+    """The notes that were first made after `start` steps, a line each. A later step may have outdated one."""
+    first = {step.proposal.note: number for number, step in [*enumerate(path.steps, 1)][::-1]}
+    made = (note for note in path.notes if first[note] > start)
+    return "".join(f"The agent noted: {quote(note)} (before step {first[note]})\n" for note in made)
+
+
 def outputs(step: Step, *, whole: bool = True) -> str:
     """What its code gave, on lines that follow the step's own."""
     limit = (2 * MAX_OUTPUT if whole else OLD_OUTPUT) // max(len(step.outputs), 1)
@@ -67,7 +73,7 @@ def output(output: Output, limit: int = 2 * MAX_OUTPUT) -> str:
 
 def _clicked(proposal: Proposal, before: Observation) -> Iterator[Element]:
     """A later action may have met another screen, so its widget is known only if it was chosen by number."""
-    for index, action in enumerate(proposal.actions):
+    for index, action in enumerate(readable(proposal.actions)):
         if isinstance(action, Click) and action.element is not None:
             yield from before.elements[action.element :][:1]
         elif isinstance(action, Click) and action.at and not index:

@@ -51,7 +51,8 @@ def _encode(
     image = image.resize(size, Image.Resampling.LANCZOS, region)
     if marks:
         draw_marks(image, marks, frame.screen)
-    draw_rings(image, rings, frame.screen)
+    if rings:
+        draw_rings(image, rings, frame.screen)
     return _compressed(image)
 
 

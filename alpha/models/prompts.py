@@ -105,7 +105,7 @@ class Prompter:
         # A run on screenshots alone may have read the tree for its own use. No model is told of that.
         widgets = self.settings.observation != "screenshot"
         variables["steps"] = functools.partial(describe.steps, frame=frame, widgets=widgets)
-        variables["outputs"] = describe.outputs
+        variables |= {"outputs": describe.outputs, "notes": describe.notes}
         variables["proposed"] = functools.partial(describe.proposal, frame=frame)
         variables["elements"] = functools.partial(describe.elements, frame=frame)
         variables["changes"] = functools.partial(describe.changes, frame=frame)

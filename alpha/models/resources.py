@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable
+from contextlib import AbstractAsyncContextManager, AsyncExitStack
 from functools import cached_property
 
 from alpha.errors import InputError
@@ -30,6 +31,9 @@ class Resources:
         self._instructions: list[Instructions] = []
         # The text of the instructions that each role has asked for.
         self.prompts: dict[Role, str] = {}
+        # What parts need for the whole run, such as a process. `check` enters each, `aclose` leaves it.
+        self.held: list[AbstractAsyncContextManager[object]] = []
+        self._entered = AsyncExitStack()
 
     def model(self, role: Role) -> Model:
         return self.models(role)[0]
@@ -69,10 +73,13 @@ class Resources:
             instructions.check(tasks)
         for model in self._models.values():
             await model.client.check()
+        while self.held:
+            await self._entered.enter_async_context(self.held.pop(0))
         if "embedder" in vars(self):
             await asyncio.to_thread(self.embedder.load)
 
     async def aclose(self) -> None:
+        await self._entered.aclose()
         for model in self._models.values():
             await model.client.close()
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image, ImageDraw, ImageFilter, ImageFont
 
 from alpha.actions import Point, Size
@@ -19,20 +20,30 @@ EDGE_THRESHOLD = 60
 
 def draw_marks(image: Image.Image, marks: Marks, screen: Size) -> None:
     """Draw on an image that is already resized for the model, so that resizing does not blur the digits."""
-    cost = (np.asarray(image.convert("L").filter(ImageFilter.FIND_EDGES)) > EDGE_THRESHOLD).astype(float)
-    draw, font, scale = ImageDraw.Draw(image), ImageFont.load_default(FONT_SIZE), image.width / screen[0]
+    cost, draw, scale = edges(image), ImageDraw.Draw(image), image.width / screen[0]
     boxes = {number: [round(part * scale) for part in box] for number, box in marks}
     for number, (left, top, width, height) in boxes.items():
         draw.rectangle((left, top, left + width, top + height), outline=COLOURS[number % len(COLOURS)])
     for number, box in boxes.items():
-        wide, high = round(font.getlength(str(number))) + 3, FONT_SIZE
-        _, (x, y) = min(
-            (cost[y : y + high, x : x + wide].sum() + outside * OUTSIDE_COST * wide * high, (x, y))
-            for (x, y), outside in _positions(box, (wide, high), image.size)
-        )
-        cost[y : y + high, x : x + wide] = TAG_COST
-        draw.rectangle((x, y, x + wide - 1, y + high - 1), COLOURS[number % len(COLOURS)])
-        draw.text((x + 2, y + high - 2), str(number), "white", font, anchor="ls")
+        draw_tag(image, str(number), COLOURS[number % len(COLOURS)], box, cost)
+
+
+def edges(image: Image.Image) -> NDArray[np.float64]:
+    """The cost of covering each pixel."""
+    return (np.asarray(image.convert("L").filter(ImageFilter.FIND_EDGES)) > EDGE_THRESHOLD).astype(float)
+
+
+def draw_tag(image: Image.Image, text: str, colour: str, box: list[int], cost: NDArray[np.float64]) -> None:
+    """Draw it in or beside the box, and raise the cost of covering it."""
+    draw, font = ImageDraw.Draw(image), ImageFont.load_default(FONT_SIZE)
+    wide, high = round(font.getlength(text)) + 3, FONT_SIZE
+    _, (x, y) = min(
+        (cost[y : y + high, x : x + wide].sum() + outside * OUTSIDE_COST * wide * high, (x, y))
+        for (x, y), outside in _positions(box, (wide, high), image.size)
+    )
+    cost[y : y + high, x : x + wide] = TAG_COST
+    draw.rectangle((x, y, x + wide - 1, y + high - 1), colour)
+    draw.text((x + 2, y + high - 2), text, "white", font, anchor="ls")
 
 
 def _positions(box: list[int], tag: Size, image: Size) -> Iterator[tuple[Point, bool]]:

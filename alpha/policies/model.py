@@ -101,17 +101,19 @@ class ModelPolicy(Policy):
     def _show_one_screen(self) -> None:
         """For an open model's own format, and for a server that has refused a request with more images."""
         self._format = replace(self._format, zoom=False)
-        self._prompter = replace(self._prompter, request="request.j2", variables={"format": self._format})
+        self._prompter = replace(self._prompter, request="request.j2")
 
     async def _ask(
         self, call: Call, path: Path, reflection: Reflection | None, look: Look | None
     ) -> Proposal | PolicyReply | Look | None:
         model, frame = whose_turn(self._models, call), self.frame(path.observation)
         guidance = self._prompter.text("guidance.j2", frame, call=call, reflection=reflection)
-        prompt = (await self._prompter.prompt(call.task, path, look=look)).with_tail(guidance)
+        format = replace(self._format, zoom=self._format.zoom and not call.thrifty)
+        prompter = replace(self._prompter, variables={"format": format, "look": look})
+        prompt = (await prompter.prompt(call.task, path)).with_tail(guidance)
         # Samples that are made at the same time cannot read each other's cache.
         prompt = replace(prompt, reused=self._in_turn)
-        format = replace(self._format, zoom=self._format.zoom and not look)
+        format = replace(format, zoom=format.zoom and not look)
 
         def read(reply: str) -> Proposal | PolicyReply | Look:
             if asked := read_look(reply, frame, format):

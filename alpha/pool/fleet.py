@@ -34,6 +34,7 @@ class Fleet:
         size: The most environments to use.
         checkpoints: Where states are saved. Without it, every restore is a replay.
         warn: Is called with each warning that a reset returns.
+        keeps_xml: Whether observations keep the guest's own accessibility XML.
     """
 
     def __init__(
@@ -42,10 +43,12 @@ class Fleet:
         size: int,
         checkpoints: Checkpoints | None = None,
         warn: Callable[[str], None] = lambda warning: None,
+        *,
+        keeps_xml: bool = False,
     ) -> None:
         self.costs = Costs()
         self.checkpoints = checkpoints
-        self.slots = [Slot(create, self.costs, warn) for _ in range(size)]
+        self.slots = [Slot(create, self.costs, warn, keeps_xml=keeps_xml) for _ in range(size)]
         """The least recently used comes first."""
         self.pins: list[Pin] = []
         self.extra_resets = 0

@@ -77,7 +77,7 @@ class Pool:
         slot = self.fleet.slots[0]
         with self.stopwatch.during("starting"):
             await slot.reset()
-            observation = await slot.environment.observe()
+            observation = await slot.observe()
         slot.mark_original()
         self.fleet.save(slot, self._plan)
         return observation

@@ -9,7 +9,7 @@ from typing import Any, Literal
 
 from alpha.actions import Action
 from alpha.envs.backend import Environment
-from alpha.envs.outputs import perform, repeated
+from alpha.envs.outputs import perform, repeated, worth_keeping
 from alpha.search.events import Match
 from alpha.search.node import ChunkId, Node, StepIds
 from alpha.search.records import Observation, Output, Proposal, Step
@@ -57,8 +57,11 @@ class Job:
 class Slot:
     """An environment, created on first use, and what the pool knows about its state."""
 
-    def __init__(self, create: Callable[[], Environment], costs: Costs, warn: Callable[[str], None]) -> None:
+    def __init__(
+        self, create: Callable[[], Environment], costs: Costs, warn: Callable[[str], None], *, keeps_xml: bool
+    ) -> None:
         self._create = create
+        self.keeps_xml = keeps_xml
         self._warn = warn
         self.costs = costs
         self.created = False
@@ -128,8 +131,13 @@ class Slot:
         return outputs
 
     async def step(self, proposal: Proposal, chunk: ChunkId | None) -> Step:
-        outputs = await self.act(proposal.inputs, chunk)
-        return Step(proposal=proposal, observation=await self.environment.observe(), outputs=outputs)
+        outputs = worth_keeping(proposal.inputs, await self.act(proposal.inputs, chunk))
+        return Step(proposal=proposal, observation=await self.observe(), outputs=outputs)
+
+    async def observe(self) -> Observation:
+        observation = await self.environment.observe()
+        needless = observation.packed_xml and not self.keeps_xml
+        return observation.model_copy(update={"packed_xml": ""}) if needless else observation
 
     async def replay_step(self, node: Node) -> None:
         """Take the next step on the path to `node`, without observing the result."""
@@ -139,7 +147,7 @@ class Slot:
 
     async def repeat(self, step: Step, chunk: ChunkId | None, seen: Observation | None = None) -> None:
         outputs = await self.act(step.proposal.inputs, chunk, seen)
-        self.outputs_differ |= not repeated(step.outputs, outputs)
+        self.outputs_differ |= not repeated(step.outputs, worth_keeping(step.proposal.inputs, outputs))
 
     async def compare(self, recorded: Observation, upcoming: Sequence[Action] = ()) -> Match:
         return "diverged" if self.outputs_differ else await self.environment.compare(recorded, upcoming)

@@ -25,6 +25,7 @@ _START = re.compile(
     re.VERBOSE | re.MULTILINE,
 )
 _FENCE_END = re.compile(r"^[ \t]*+```|```(?=[ \t.]*+$)", re.MULTILINE)
+_LONG_FENCE_END = re.compile(r"^[ \t]*+`{4,}+", re.MULTILINE)
 _TOOL_END = re.compile(r"</tool_call>|(?=<tool_call>)")
 # A fence with none of these only quotes some text.
 _ACTS = re.compile(r"\w\(|\b(?:DONE|FAIL|WAIT)\b")
@@ -44,6 +45,8 @@ class Answer:
     bare: bool = False
     fence: str = ""
     """The word after its opening fence, in lower case."""
+    more_fences: bool = False
+    """Whether another fence follows, so that its closing one may have been meant as a part of it."""
     intent: str = ""
 
 
@@ -71,7 +74,7 @@ def find_answer(reply: str, fields: Collection[str] = ()) -> Answer:
     if answer.form == "tools":
         calls = "<tool_call>".join(each.text for each in answers)
         return Answer("tools", calls, intent=" ".join(before.split()) or found.intent)
-    return replace(answer, intent=found.intent)
+    return replace(answer, intent=found.intent, more_fences="```" in after)
 
 
 def _candidates(text: str) -> Iterator[Answer]:
@@ -80,7 +83,10 @@ def _candidates(text: str) -> Iterator[Answer]:
         start, position = found.span()
         match found.lastgroup:
             case "fence":
-                if not (end := _FENCE_END.search(text, position)):
+                # As in Markdown, a longer fence may hold shorter ones.
+                longer = text[start - 1 : start] == "`"
+                start -= longer
+                if not (end := (_LONG_FENCE_END if longer else _FENCE_END).search(text, position)):
                     raise ActionError("a code fence is never closed")
                 block, position = text[position : end.start()].strip("\n"), end.end()
                 yield from (replace(each, start=start, end=position) for each in _fenced(found[0], block))

@@ -16,9 +16,10 @@ from alpha.replies.thoughts import parse_python
 
 MODULES = ("pyautogui", "pyperclip", "time")
 NOT_ALLOWED = "only pyautogui calls, time.sleep, WAIT, DONE and FAIL are allowed"
+_OTHER_CALLS = "|".join(ui_tars.FUNCTIONS)
 _INPUT = {
     "bash": r"\A\s*+(?:import )?pyautogui\b",
-    "python": rf"(?m)\b(?:pyautogui|computer)\.|^(?:DONE|FAIL|WAIT|(?:{'|'.join(ui_tars.FUNCTIONS)})\()",
+    "python": rf"(?m)\bpyautogui\b|^\s*+computer\.\w+\(|^(?:DONE|FAIL|WAIT|(?:{_OTHER_CALLS})\()",
 }
 
 
@@ -62,8 +63,13 @@ def read_answer(answer: Answer, frame: Frame) -> tuple[Action, ...]:
     with suppress(ActionError):
         if actions := read_code(answer.text, frame):
             return actions
+    if answer.more_fences:
+        raise ActionError(
+            "its program may have been cut short at a fence inside it; fence it with four backticks"
+        )
     try:
-        return (Code(language=language, source=textwrap.dedent(answer.text)),)
+        source = textwrap.dedent(answer.text) if answer.text[:1].isspace() else answer.text
+        return (Code(language=language, source=source),)
     except ValueError as error:
         raise ActionError(explain(error)) from None
 

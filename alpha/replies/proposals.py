@@ -27,6 +27,7 @@ from alpha.replies.structured import (
     ReplyModel,
     ZoomReply,
     look_in,
+    no_target,
     with_actions,
 )
 from alpha.search.records import Element, Proposal
@@ -45,10 +46,6 @@ THOUGHTS = {
     "observation",
     "explanation",
 }
-
-
-def _no_target(target: str) -> Point:
-    raise AssertionError("these actions have points")
 
 
 class PolicyReply(ReplyModel):
@@ -102,11 +99,15 @@ def read_look(reply: str, frame: Frame, format: Format) -> Look | None:
     return look_in(validated(answer, format.form).actions, frame)
 
 
-def read_proposal(reply: str, frame: Frame, format: Format = PLAIN, locate: Locate = _no_target) -> Proposal:
+def read_proposal(reply: str, frame: Frame, format: Format = PLAIN, locate: Locate = no_target) -> Proposal:
     """Raises `ValueError`, with a message for the model, unless the reply has exactly one meaning."""
     if (answer := find_answer(reply, ["actions"])).form == "json":
         return validated(answer, format.form).proposal(frame, locate)
-    actions = read_answer(answer, frame) if answer.form == "code" else qwen.read_calls(answer.text, frame)
+    try:
+        actions = read_answer(answer, frame) if answer.form == "code" else qwen.read_calls(answer.text, frame)
+    except ActionError as error:
+        hint = "; the surest way to give a program is as a JSON action of the kind code" * format.code
+        raise ActionError(f"{error}{hint}") from None
     if not format.code:
         refuse_code(actions)
     # A thought ends with what the step is.

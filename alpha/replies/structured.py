@@ -41,6 +41,10 @@ Locate = Callable[[str], Point]
 """Finds a target: a description, or a widget's number."""
 
 
+def no_target(target: str) -> Point:
+    raise AssertionError("these actions have points")
+
+
 # Give these classes no docstrings: pydantic would put them in the JSON schema that is sent to the model.
 class ReplyModel(BaseModel):
     # A field that was ignored might have changed what the action means.

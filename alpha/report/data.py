@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import Any
 
-from alpha.actions import Code, render
+from alpha.actions import Code, Program, render
 from alpha.actions.types import Box
 from alpha.report.screens import marks, view
 from alpha.search.events import Expanded, Rooted
@@ -38,7 +38,7 @@ def task_data(history: History) -> Json:
     ]
     return {
         "nodes": nodes,
-        "sets": [_siblings(number, each) for number, each in enumerate(sibling_sets(history), 1)],
+        "sets": [_siblings(number, each, history) for number, each in enumerate(sibling_sets(history), 1)],
         "iterations": history.tree.iterations,
         "chosen": history.chosen.id if history.chosen else None,
         "view": _view(history),
@@ -70,10 +70,12 @@ def _view(history: History) -> Box | None:
     return view((state.screenshot for state in states), (step.proposal for step in steps))
 
 
-def _siblings(number: int, siblings: Siblings) -> Json:
+def _siblings(number: int, siblings: Siblings, history: History) -> Json:
     calls, expanded = siblings.calls, siblings.expanded
     event = expanded or Expanded(node=siblings.parent.id)
     ids: dict[object, int] = {c.sample: n.id for c, n in zip(event.children, siblings.nodes, strict=False)}
+    place = siblings.parent.id, siblings.expansion
+    failures = (each for each in history.failures if (each.key.node, each.key.expansion) == place)
     failed = (call for call in calls if call.problem)
     return {
         "parent": siblings.parent.id,
@@ -87,6 +89,7 @@ def _siblings(number: int, siblings: Siblings) -> Json:
             for each in event.duplicates
         ],
         "dropped": [_proposal(each.proposal) | {"problem": each.problem} for each in event.dropped],
+        "failures": [each.model_dump(include={"problem", "traceback"}) for each in failures],
         "calls": len(calls),
         "tokens": sum(call.usage.tokens for call in calls if call.usage),
         "cost": total_cost(call.cost_usd for call in calls),
@@ -104,9 +107,9 @@ def _step(step: Step) -> Json:
 
 
 def _proposal(proposal: Proposal) -> Json:
-    words = proposal.model_dump(include={"intent", "note"})
-    lines = (each.source if isinstance(each, Code) else render([each]) for each in proposal.actions)
-    code = "\n".join(lines) if proposal.runs_code else render(proposal.actions)
+    words = proposal.model_dump(include={"intent", "note", "reasoning"})
+    lines = (each.source if isinstance(each, Code | Program) else render([each]) for each in proposal.actions)
+    code = ("\n" if any(isinstance(each, Code | Program) for each in proposal.actions) else "; ").join(lines)
     return words | {"code": code, "marks": list(marks(proposal))}
 
 

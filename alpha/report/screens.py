@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from PIL import Image
 
-from alpha.actions import Click, Drag, Hold, Move, Point, Scroll
+from alpha.actions import Click, Drag, Hold, Move, Point, Scroll, readable
 from alpha.actions.types import Box
 from alpha.search.records import Proposal, Screenshot
 
@@ -14,7 +14,7 @@ MARGIN = 24
 
 def marks(proposal: Proposal) -> Iterator[list[Point]]:
     """The point of each action that has one, or all those of a drag."""
-    for action in proposal.actions:
+    for action in readable(proposal.actions):
         if isinstance(action, Drag):
             yield [*filter(None, [action.start]), *action.via, action.end]
         elif isinstance(action, Click | Move | Scroll | Hold) and action.at:

@@ -203,6 +203,10 @@ def _config(started: Started, flags: dict[str, Any]) -> Config:
     for name in flags.keys() & fixed:
         raise InputError(f"A run is labelled in its own environment, so {name} cannot be given.")
     part = started.declared.roles["policy"].part
+    if getattr(started.config, "agent", None) and not flags.keys() & {"agent", "policy"}:
+        raise InputError(
+            f"The run's agent would be imported. If you trust it, give --agent {started.config.agent}."
+        )
     # The default policy gives way to the one for another --model.
     policy = {"policy": started.config.policy or (None if "model" in flags else part)}
     overrides = policy | only_the_role("policy", started, forks_where_possible(started, flags))

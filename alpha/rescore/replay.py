@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from alpha.envs.backend import Backend, Environment, TaskSpec
 from alpha.envs.inspection import Explaining
-from alpha.envs.outputs import perform, repeated
+from alpha.envs.outputs import perform, repeated, worth_keeping
 from alpha.runs.outcome import NotAttempted, conclude
 from alpha.search.events import Child, Expanded, Restored, Rooted
 from alpha.search.protocols import Fault
@@ -71,7 +71,7 @@ class Replay:
             outputs: tuple[Output, ...] = ()
             if proposal.inputs:
                 seen = self.recorded.observations[index] if self.recorded else None
-                outputs = await perform(environment, proposal.inputs, seen)
+                outputs = worth_keeping(proposal.inputs, await perform(environment, proposal.inputs, seen))
                 same_outputs &= not self.recorded or repeated(self.recorded.steps[index].outputs, outputs)
                 self._note(replayed_steps=self.result.replayed_steps + 1)
             if self.emit:

@@ -49,7 +49,7 @@ def active_roles(config: Config) -> dict[Role, RolePart]:
     roles = {}
     for role in filter(asked.get, asked):
         part, model = config.part(role), "+".join(spec.model for spec in config.all_for_role(role))
-        if model == LOCAL or part.cls.uses_model is False:
+        if model == LOCAL or part.cls.uses_model is False or getattr(part.cls, "own_models", False):
             model = env.name if part.cls in env.cls.substitutes.values() else part.name
         roles[role] = RolePart(part=part.name, model=model, records_cost=part.cls.uses_model is not None)
     if config.grounder_model:

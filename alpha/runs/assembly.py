@@ -25,9 +25,9 @@ def choose_parts(given: Mapping[str, Any]) -> tuple[list[Loaded], dict[str, Any]
         return part.cls
 
     strategy = add("search")
-    for part in installed("env") if given.keys() - SHARED.keys() else ():
+    for part in installed("env", "policy") if given.keys() - SHARED.keys() else ():
         if given.get(part.cls.implied_by):
-            defaults["env"] = part.name
+            defaults[part.kind] = part.name
     backend = add("env", defaults.get("env"))
     add("select")
     add("backup")

@@ -76,7 +76,7 @@ def typical_call(config: Config, role: Role, part: AgentPart | None) -> Usage:
     image = config.image_size**2 * 9 // 16 // PIXELS_PER_TOKEN
     if part is None:
         return Usage(input_tokens=TARGET_TOKENS + image, output_tokens=POINT_TOKENS)
-    if part.uses_model is False or config.for_role(role).model == LOCAL:
+    if part.uses_model is False or getattr(part, "own_models", False) or config.for_role(role).model == LOCAL:
         return Usage()
     sizes = {"screenshot": image, "accessibility": ACCESSIBILITY_TOKENS}
     screens = part.screens_per_call(config.width) * sizes.get(config.observation, sum(sizes.values()))

@@ -48,7 +48,8 @@ class Forecast(Record):
             without_branching=tuple(spec.task.id for spec in specs if not spec.branching),
             model_calls=sum(count * task.estimate.calls for count, task in kinds),
             resets=sum(count * task.resets for count, task in kinds),
-            ceiling=not any(getattr(plan.config, name) for name in SPENDING if name != "max_calls"),
+            ceiling=not any(getattr(plan.config, name) for name in SPENDING if name != "max_calls")
+            and not plan.agent.policy.own_models,
             envs=max((task.envs for _, task in kinds), default=0) * plan.concurrent_tasks,
             hours=round(sum(count * task.hours for count, task in kinds) / plan.concurrent_tasks, 2),
             env_hours=round(sum(count * task.hours * task.envs for count, task in kinds), 2),
@@ -68,6 +69,10 @@ class _Task:
         # Environments beyond an expansion's own look ahead while the judge thinks, and may guess wrong.
         spare = config.look_ahead and strategy.scores_steps and self.envs > (work.first_width or work.width)
         restores = estimate.proposals * (1 + spare) if work.restores is None else work.restores
+        # A judge's copy is restored, and so is the desktop that it has used up.
+        restores += (
+            4 * (work.iterations * strategy.scores_steps + len(work.comparisons))
+        ) * plan.agent.judge.uses_desktop
         # The first child has the environment that showed the first state, and scoring needs one more.
         allowed = (config.max_resets or restores) + work.width
         self.resets = min(restores, allowed) + 1 + platform.check_untouched

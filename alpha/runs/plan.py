@@ -1,5 +1,6 @@
 """All that is settled and checked before a run starts anything or pays for anything."""
 
+import logging
 import os
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, AsyncExitStack, aclosing, asynccontextmanager, nullcontext
@@ -34,6 +35,10 @@ Sources = Source | Sequence[Source]
 SKIP = "With --skip-unrunnable the others run, and these count as errors."
 NOT_COMPARABLE = (
     "no reset restores its state outside the environment, so each variant would inherit the last one's"
+)
+ONE_DESKTOP = (
+    "With one desktop and no forks, a check uses up the desktop that did the work, and a path that does not "
+    "replay is then lost. --envs 2 avoids that."
 )
 # What a task that cannot branch gets in the place of the run's own settings.
 ONE_ROLLOUT = {"search": "greedy", "reflect": False, "envs": 1, "iterations": None}
@@ -105,6 +110,13 @@ async def planned(tasks: Sources, config: Config, shared: Shared | None = None) 
         _refuse_unless_skipped(skipped, len(specs), config)
         agent = build_agent(config, resources)
         _check_budget(config, strategy, agent)
+        if (
+            agent.judge.uses_desktop
+            and strategy.branches
+            and config.envs == 1
+            and platform.restore == "replay"
+        ):
+            logging.getLogger(__name__).warning(ONE_DESKTOP)
         out = config.out or new_folder()
         starts = [*first_events(specs, config, platform, resources.prompts, out)]
         saved = matching(out, saved_journals(out), starts, config)

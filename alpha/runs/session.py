@@ -39,7 +39,12 @@ class NoUsableReply(Exception):
 
 def _never_usable(history: History) -> str | None:
     """Why the search has had nothing to go on, if it has not: no step to take, or no verdict on any."""
-    for role in () if history.tree.root.children else ("policy", "grounder"):
+    root = history.tree.root
+    # A path that was cut short by a crash, or by an outage, is no attempt of the agent's.
+    at_a_dead_end = history.failures and not (root.open or history.tree.best.ending)
+    if history.failures and (not root.children or (at_a_dead_end and not history.expansions[-1].children)):
+        return f"the agent gave no further step. Its last sample failed: {history.failures[-1].problem}"
+    for role in () if root.children else ("policy", "grounder"):
         problems = [call.problem for call in history.calls if call.key.role == role]
         if problems and all(problems):
             return f"none of the {role}'s {len(problems)} replies could be used. The last: {problems[-1]}"
@@ -93,6 +98,7 @@ class TaskSession:
             async with self._pool(backend) as pool:
                 return await self._search_and_score(pool, await self._open(pool, earlier))
         finally:
+            plan.agent.policy.forget(start.spec.task)
             self._emit(self._stopwatch.read())
 
     async def _open(self, pool: Pool, earlier: list[SearchEvent]) -> ResumeLog:
@@ -158,7 +164,9 @@ class TaskSession:
             portable, budget = platform.restore == "fork", config.checkpoint_gb * 1e9
             checkpoints = Checkpoints(portable=portable, budget=budget, likely=self._likely, emit=emit)
         create = partial(backend.create, self._start.spec, accessibility=accessibility)
-        fleet = Fleet(create, self._start.config.envs, checkpoints, self._warn)
+        fleet = Fleet(
+            create, self._start.config.envs, checkpoints, self._warn, keeps_xml=agent.policy.reads_xml
+        )
         # Wrong guesses would use up a budget of steps, and where the search ended would depend on timing.
         looking = config.look_ahead and platform.reset_seconds and not config.max_total_steps
         prefetcher = Prefetcher(fleet, emit, config.max_resets) if looking else None

@@ -99,6 +99,10 @@ def select_tasks(sources: Sequence[Source], config: Config) -> tuple[Config, Bac
             )
     if config.allow_code and not (env := config.part("env")).cls.runs_code:
         raise InputError(f"The {env} has no guest in which to run code. Leave out --allow-code.")
+    if config.part("policy").cls.needs_guest and not config.part("env").cls.runs_code:
+        raise InputError(
+            f"The {config.part('policy')} needs a desktop, which the {config.part('env')} is not."
+        )
     if config.total_envs and config.total_envs < config.envs:
         config = config.model_copy(update={"envs": config.total_envs})
     return config, config.build("env"), specs

@@ -9,7 +9,7 @@ from alpha.errors import InputError
 from alpha.parts import Part
 from alpha.search.calls import Call
 from alpha.search.node import Node
-from alpha.search.records import Observation, Path, Proposal, Reflection, Step, Verdict
+from alpha.search.records import Observation, Path, Proposal, Reflection, Step, Task, Verdict
 from alpha.search.settings import SearchSettings
 from alpha.search.tree import Tree
 
@@ -24,7 +24,7 @@ class AgentPart(Part):
     uses_model: ClassVar[bool | None] = None
     """False if it is free. True if it calls a model, any model, and records every call. With None, its cost
     is unknown unless it records some call."""
-    reads_elements: ClassVar[bool] = False
+    reads_elements: bool = False
     """Whether it needs the accessibility tree, whatever `observation` is set to."""
     extra_tokens: ClassVar[int] = 0
     """For the dry run's cost: the tokens in a typical call beyond an ordinary prompt and its screens."""
@@ -42,6 +42,18 @@ class Policy(AgentPart):
 
     calls_per_step: ClassVar[int] = 1
     """The most model calls for one proposal, not counting retries."""
+    # Whether it calls models of its own, whose number and prices nobody knows beforehand.
+    own_models: ClassVar[bool] = False
+    # Whether its actions are programs for a guest.
+    needs_guest: ClassVar[bool] = False
+    # Whether it needs each observation's `packed_xml`.
+    reads_xml: bool = False
+    # One of its settings. If it has an entry point, giving that setting chooses this policy.
+    implied_by: ClassVar[str | None] = None
+
+    def forget(self, task: Task) -> None:
+        # Release whatever it holds for a task whose search has stopped.
+        return
 
     @abstractmethod
     async def propose(self, call: Call, path: Path, reflection: Reflection | None) -> Proposal | None:
@@ -62,7 +74,7 @@ class Judge(AgentPart):
     uses_desktop: ClassVar[bool] = False
     """True if it acts on `call.desktop`. A trial, which has none to lend, then says so."""
     calls_for_endings: int = 0
-    """For the dry run: the most calls beyond `calls` that it makes when some chunk ends in done or fail."""
+    """The most calls beyond `calls` that it makes when some chunk ends in done or fail."""
 
     @abstractmethod
     async def judge(self, call: Call, path: Path, chunks: Sequence[Sequence[Step]]) -> Sequence[Verdict]:

@@ -7,9 +7,10 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from alpha.record import Record
+from alpha.redaction import Redacted
 from alpha.search.node import Node
 from alpha.search.protocols import Desktop
-from alpha.search.records import Proposal, Task
+from alpha.search.records import Proposal, Step, Task
 
 Role = Literal["policy", "judge", "reflector", "grounder"]
 COMPARISON = -1
@@ -122,6 +123,15 @@ class Called(Record):
         return self.cost_usd == 0 and self.usage is None
 
 
+class Failed(Record):
+    """A sample that gave no proposal, because the user's own agent failed. It is no model call."""
+
+    event: Literal["failed"] = "failed"
+    key: CallKey
+    problem: Redacted
+    traceback: Redacted = ""
+
+
 @dataclass(frozen=True)
 class Call:
     """Given to a policy, judge or reflector with each question."""
@@ -146,6 +156,11 @@ class Call:
     desktop: Callable[[int], AbstractAsyncContextManager[Desktop]] | None = None
     """For a judge: lends a throwaway copy of the state after the chunk with this index. It is None where
     there are no copies: in a trial on saved screens, or on a task that cannot branch."""
+    # For a policy: performs inputs on its branch's own desktop. They become the start of the step.
+    act: Callable[[Proposal], Awaitable[Step]] | None = None
+    # Whether the budget is so nearly spent that a policy should make no call that it can do without.
+    thrifty: bool = False
+    fail: Callable[[Failed], None] = lambda failed: None
     # Whether the caller has shuffled the candidates itself, to measure the effect of their order.
     shuffled: bool = False
 

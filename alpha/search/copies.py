@@ -1,5 +1,6 @@
 """Throwaway copies of candidates' states, on which a judge may act."""
 
+import asyncio
 from collections.abc import AsyncIterator, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass, field
@@ -22,10 +23,17 @@ class Copies:
     """The node that would be submitted now."""
     steps: dict[int, list[Step]] = field(default_factory=dict)
     """What has been done on the copies of each candidate, by its index."""
+    # Only one desktop is sure to be free of pins, so copies take turns.
+    _lock: asyncio.Lock = field(default_factory=asyncio.Lock)
+    _holder: object = None
 
     @asynccontextmanager
     async def desktop(self, index: int) -> AsyncIterator[Desktop]:
-        async with AsyncExitStack() as stack:
+        if self._holder is asyncio.current_task():
+            raise ValueError("a judge can hold only one copy of a desktop at a time")
+        async with self._lock, AsyncExitStack() as stack:
+            self._holder = asyncio.current_task()
+            stack.callback(setattr, self, "_holder", None)
             yield _Copy(self, index, stack)
 
     def with_steps(self, verdicts: Sequence[Verdict]) -> list[Verdict]:
@@ -64,6 +72,6 @@ class _Copy:
     async def _restore(self) -> Lease:
         """A pinned desktop is not leased. Only a pool of one has to use it, and restore it for scoring."""
         copies, candidate = self._copies, self._copies.candidates[self._index]
-        others = (node for node in (*copies.candidates, copies.best) if node.ending and node is not candidate)
-        copies.pool.pin([candidate, *others])
+        others = (node for node in (copies.best, *copies.candidates) if node is not candidate)
+        copies.pool.pin([candidate, *sorted(others, key=lambda node: not node.ending)])
         return await self._stack.enter_async_context(copies.pool.at(candidate))

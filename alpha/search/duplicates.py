@@ -1,8 +1,9 @@
 """Drop siblings that do the same: proposals before they are taken, and chunks by their results."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 from alpha.search.agent import Agent
+from alpha.search.chunk import Chunk
 from alpha.search.events import Duplicate
 from alpha.search.node import Node
 from alpha.search.records import Proposal, Step
@@ -20,19 +21,24 @@ async def first_duplicate(agent: Agent, proposal: Proposal, others: Sequence[Pro
 
 
 async def deduplicate(
-    agent: Agent, node: Node, samples: Mapping[int, Proposal]
-) -> tuple[dict[int, Proposal], list[Duplicate]]:
+    agent: Agent, node: Node, samples: Sequence[Chunk]
+) -> tuple[list[Chunk], list[Duplicate]]:
+    """A chunk that has been run already is left to `merge`, which knows its result."""
     tried = [child.steps[0].proposal for child in node.children]
     distinct: dict[int, Proposal] = {}
     duplicates = []
-    for sample, proposal in samples.items():
-        if (place := await first_duplicate(agent, proposal, [*distinct.values(), *tried])) is None:
-            distinct[sample] = proposal
+    for chunk in samples:
+        if chunk.has_run or not (proposal := chunk.proposal):
             continue
-        duplicates.append(duplicate := _duplicate(sample, proposal, place, [*distinct], node))
+        if (place := await first_duplicate(agent, proposal, [*distinct.values(), *tried])) is None:
+            distinct[chunk.sample] = proposal
+            continue
+        duplicates.append(duplicate := _duplicate(chunk.sample, proposal, place, [*distinct], node))
         if duplicate.of is not None:
             distinct[duplicate.of] = _with_note(distinct[duplicate.of], proposal)
-    return distinct, duplicates
+    for chunk in samples:
+        chunk.proposal = distinct.get(chunk.sample, chunk.proposal)
+    return [chunk for chunk in samples if chunk.has_run or chunk.sample in distinct], duplicates
 
 
 def merge(

@@ -3,7 +3,7 @@
 from typing import Literal
 
 from alpha.record import Record
-from alpha.search.calls import Called
+from alpha.search.calls import Called, Failed
 from alpha.search.records import Observation, Proposal, Reflection, Step, Verdict
 from alpha.search.stopwatch import Timed
 
@@ -61,10 +61,14 @@ class Expanded(Record):
     """The values that the backup rule changed, by node id. A reader needs no rule of its own."""
 
     @property
+    def check_steps(self) -> int:
+        verdicts = filter(None, (self.anchor, *(child.verdict for child in self.children)))
+        return sum(len(each.steps) for each in verdicts)
+
+    @property
     def discarded_steps(self) -> int:
         """Those that are on no node's path: the judge's, and those of merged siblings."""
-        verdicts = filter(None, (self.anchor, *(child.verdict for child in self.children)))
-        return sum(len(each.steps) for each in verdicts) + sum(each.steps for each in self.duplicates)
+        return self.check_steps + sum(each.steps for each in self.duplicates)
 
 
 class Compared(Record):
@@ -75,8 +79,12 @@ class Compared(Record):
     verdicts: tuple[Verdict, ...]
 
     @property
-    def discarded_steps(self) -> int:
+    def check_steps(self) -> int:
         return sum(len(each.steps) for each in self.verdicts)
+
+    @property
+    def discarded_steps(self) -> int:
+        return self.check_steps
 
 
 class Travel(Record):
@@ -116,4 +124,4 @@ class Lost(Record):
     node: int
 
 
-SearchEvent = Rooted | Called | Expanded | Compared | Prepared | Restored | Setback | Lost | Timed
+SearchEvent = Rooted | Called | Failed | Expanded | Compared | Prepared | Restored | Setback | Lost | Timed

@@ -8,13 +8,14 @@ from typing import TypeVar
 from alpha.search.agent import Agent, permitted, verdicts_of
 from alpha.search.budget import Budget
 from alpha.search.calls import Call, Called, CallKey, Role, no_wait
+from alpha.search.chunk import Chunk
 from alpha.search.copies import Copies
 from alpha.search.course import carried_over, on_course
 from alpha.search.duplicates import Chunks, deduplicate, first_duplicate, merge
 from alpha.search.events import Child, Compared, Dropped, Expanded, Lost, SearchEvent
-from alpha.search.node import ChunkId, Node
-from alpha.search.protocols import Fault, Pool, Unreachable, take
-from alpha.search.records import Path, Proposal, Reflection, Step, Task, Verdict
+from alpha.search.node import Node
+from alpha.search.protocols import Fault, Pool
+from alpha.search.records import Proposal, Reflection, Task, Verdict
 from alpha.search.resume import ResumeLog
 from alpha.search.selection import Selection, select
 from alpha.search.settings import SearchSettings
@@ -28,21 +29,6 @@ _UNJUDGED = Verdict(score=None)
 
 class BudgetSpent(Exception):
     """Ends a strategy that asks for more than the budget allows. The tree's best node is then submitted."""
-
-
-@dataclass
-class _Chunk:
-    """A chunk while it is being run."""
-
-    proposal: Proposal
-    """The latest, which was not taken if there is a `failure`."""
-    steps: list[Step] = field(default_factory=list)
-    failure: Unreachable | Fault | None = None
-
-    @property
-    def problem(self) -> str:
-        """A fault's own message may hold a secret. The pool has journaled a redacted copy."""
-        return "a second desktop failed at it too" if isinstance(self.failure, Fault) else str(self.failure)
 
 
 @dataclass(frozen=True)
@@ -92,14 +78,8 @@ class Search:
             width: The most proposals.
             node: The node to expand, if that is known. Some need no reflection.
         """
-        settings, left = self.settings, 0 if self.budget.ended else self.budget.calls_left
-        reflecting = self._reflects(node)
-
-        def calls(samples: int) -> int:
-            candidates = [settings.chunk] * samples + [0] * settings.anchor
-            return reflecting + samples * settings.chunk + self.agent.judge.calls(candidates)
-
-        return next((samples for samples in range(width, 0, -1) if calls(samples) <= left), 0)
+        left = 0 if self.budget.ended else self.budget.calls_left
+        return next((samples for samples in range(width, 0, -1) if self._calls(samples, node) <= left), 0)
 
     async def expand(self, node: Node, width: int | None = None) -> list[Node]:
         """Reflect, sample, drop duplicates, run the chunks, judge them and back up. This is one iteration.
@@ -112,17 +92,20 @@ class Search:
             The new children. There may be none.
         """
         width = self.affordable(width or self.settings.width, node)
+        # Decided now, so that it does not depend on which sample is the quickest.
+        thrifty = self._calls(width, node) + width * self.settings.chunk > self.budget.calls_left
         if (earlier := self._begin(node, within_budget=width > 0)) is not None:
             return earlier
         self._keep_candidates(node, ())
         self.pool.on_expand(node, width)
         reflection = await self._reflect(node)
-        samples = await self._sample(node, width, reflection)
+        samples = await self._sample(node, width, reflection, thrifty=thrifty)
         distinct, duplicates = await deduplicate(self.agent, node, samples)
-        self._keep_candidates(node, distinct.values())
-        self.pool.on_proposed([proposal.inputs for proposal in distinct.values() if proposal.inputs])
-        chunks, dropped = await self._run_chunks(node, distinct, reflection)
-        if self.settings.merge:
+        waiting = [chunk.first for chunk in distinct if chunk.first and not chunk.has_run]
+        self._keep_candidates(node, waiting)
+        self.pool.on_proposed([proposal.inputs for proposal in waiting if proposal.inputs])
+        chunks, dropped = await self._run_chunks(distinct, reflection)
+        if self.settings.merge or len(waiting) < len(distinct):
             chunks, duplicates = merge(self.agent, node, chunks, duplicates)
         children, anchor = await self._judge(node, chunks)
         outcome = Expanded(
@@ -139,8 +122,9 @@ class Search:
         """Take one chunk from `node` with no judge. This is one iteration. Returns the child, or none."""
         if (earlier := self._begin(node, within_budget=not self.budget.ended)) is not None:
             return earlier
-        proposal = await self._propose(self._call(node, "policy"), node.path, None)
-        chunks, dropped = await self._run_chunks(node, {0: proposal} if proposal else {}, None)
+        chunks, dropped = await self._run_chunks(
+            [await self._draw(Chunk(self.pool, node, 0), None, None)], None
+        )
         children = tuple(Child(sample=0, steps=steps, verdict=_UNJUDGED) for steps in chunks.values())
         return await self._conclude(node, Expanded(node=node.id, children=children, dropped=dropped))
 
@@ -176,6 +160,11 @@ class Search:
         await self.flush()
         return node.children[len(node.children) - len(event.children) :]
 
+    def _calls(self, width: int, node: Node | None) -> int:
+        """What an expansion takes, at one call for each proposal."""
+        candidates = [self.settings.chunk] * width + [0] * self.settings.anchor
+        return self._reflects(node) + width * self.settings.chunk + self.agent.judge.calls(candidates)
+
     def _reflects(self, node: Node | None) -> bool:
         needless = node and not self.settings.reflect_on_course and on_course(self.tree, node)
         return bool(self.agent.reflector and self.tree.root.children and not needless)
@@ -186,26 +175,46 @@ class Search:
         call = self._call(node, "reflector")
         return await self._ask("reflecting", reflector.reflect(call, self.tree, node))
 
-    async def _sample(self, node: Node, width: int, reflection: Reflection | None) -> dict[int, Proposal]:
+    async def _sample(
+        self, node: Node, width: int, reflection: Reflection | None, *, thrifty: bool
+    ) -> list[Chunk]:
         """When a node is widened, every sample is told what has been tried from it."""
         tried = tuple(child.steps[0].proposal for child in node.children)
-        samples: dict[int, Proposal | None] = {}
+        drawn: list[Chunk] = []
+
+        def known() -> tuple[Proposal, ...]:
+            return (*tried, *(chunk.first for chunk in drawn if chunk.first))
 
         async def draw(sample: int, told: tuple[Proposal, ...] | None) -> None:
-            call = self._call(node, "policy", told, sample=sample)
-            proposal = await self._propose(call, node.path, reflection)
-            earlier, samples[sample] = [*tried, *filter(None, samples.values())], proposal
+            chunk = await self._draw(Chunk(self.pool, node, sample, thrifty), told, reflection)
+            earlier, proposal = known(), chunk.first
+            drawn.append(chunk)
             # Only the first step starts early. A later sample may still show it to be a duplicate.
-            early = self.pool.looks_ahead and len(samples) < width and proposal and proposal.inputs
-            if early and proposal and await first_duplicate(self.agent, proposal, earlier) is None:
+            early = self.pool.looks_ahead and len(drawn) < width and not chunk.has_run
+            if (
+                early
+                and proposal
+                and proposal.inputs
+                and await first_duplicate(self.agent, proposal, earlier) is None
+            ):
                 self.pool.step_early(proposal.inputs)
 
         if self.settings.tell_siblings:
             for sample in range(width):
-                await draw(sample, (*tried, *filter(None, samples.values())))
+                await draw(sample, known())
         else:
             await together(draw(sample, tried or None) for sample in range(width))
-        return {sample: proposal for sample in range(width) if (proposal := samples[sample])}
+        return sorted((chunk for chunk in drawn if chunk.first), key=lambda chunk: chunk.sample)
+
+    async def _draw(
+        self, chunk: Chunk, told: tuple[Proposal, ...] | None, reflection: Reflection | None
+    ) -> Chunk:
+        """A sample's first proposal. If the policy has acted already, the whole chunk is run at once."""
+        async with chunk.running():
+            chunk.proposal = await self._propose(chunk, told, reflection)
+            if chunk.begun:
+                await self._run_chunk(chunk, reflection)
+        return chunk
 
     def _keep_candidates(self, node: Node, proposals: Iterable[Proposal]) -> None:
         """Keep the desktops of paths that may be submitted, since a replay might not reproduce them."""
@@ -215,41 +224,29 @@ class Search:
         self.pool.pin(sorted(endings, key=lambda ending: -ending.estimate))
 
     async def _run_chunks(
-        self, node: Node, proposals: dict[int, Proposal], reflection: Reflection | None
+        self, chunks: Sequence[Chunk], reflection: Reflection | None
     ) -> tuple[Chunks, tuple[Dropped, ...]]:
         """The steps that each sample took, if it took any, and the proposals that could not be taken."""
-        chunks = {sample: _Chunk(first) for sample, first in proposals.items()}
-        await together(self._run_chunk(node, sample, chunk, reflection) for sample, chunk in chunks.items())
-        faults = [chunk.failure for chunk in chunks.values() if isinstance(chunk.failure, Fault)]
-        # One step may kill its desktop. When all do, the task is first resumed on other desktops.
-        all_died = faults and len(faults) == sum(bool(first.inputs) for first in proposals.values())
-        has_a_path = self.tree.root.children or any(chunk.steps for chunk in chunks.values())
-        if all_died and not (has_a_path and self.last_try()):
-            raise faults[0]
-        failed = {sample: chunk for sample, chunk in chunks.items() if chunk.failure}
-        dropped = tuple(Dropped(sample=n, proposal=c.proposal, problem=c.problem) for n, c in failed.items())
-        return {sample: tuple(chunk.steps) for sample, chunk in chunks.items() if chunk.steps}, dropped
 
-    async def _run_chunk(self, node: Node, sample: int, chunk: _Chunk, reflection: Reflection | None) -> None:
-        steps, before = chunk.steps, node.observation
-        if not chunk.proposal.inputs:
-            steps.append(Step(proposal=chunk.proposal, observation=before))
-            return
-        rounds = min(self.settings.chunk, self.settings.max_steps - node.depth)
-        id = ChunkId(node.id, node.expansions, sample)
-        try:
-            async with self.pool.at(node, chunk.proposal.inputs, id) as environment:
-                while True:
-                    steps.append(step := await take(environment, chunk.proposal, before))
-                    no_effect = step.observation == before and not step.outputs
-                    if chunk.proposal.ending or no_effect or len(steps) == rounds:
-                        return
-                    call = self._call(node, "policy", sample=sample, round=len(steps))
-                    if not (following := await self._propose(call, node.path.then(steps), reflection)):
-                        return
-                    chunk.proposal, before = following, step.observation
-        except (Unreachable, Fault) as failure:
-            chunk.failure = failure
+        async def run(chunk: Chunk) -> None:
+            async with chunk.running():
+                await self._run_chunk(chunk, reflection)
+
+        acting = sum(bool(chunk.first and chunk.first.inputs) for chunk in chunks)
+        await together(run(chunk) for chunk in chunks if not chunk.has_run)
+        faults = [chunk.failure for chunk in chunks if isinstance(chunk.failure, Fault)]
+        # One step may kill its desktop. When all do, the task is first resumed on other desktops.
+        has_a_path = self.tree.root.children or any(chunk.steps for chunk in chunks)
+        if faults and len(faults) >= acting and not (has_a_path and self.last_try()):
+            raise faults[0]
+        dropped = tuple(chunk.dropped for chunk in chunks if chunk.dropped)
+        return {chunk.sample: tuple(chunk.steps) for chunk in chunks if chunk.steps}, dropped
+
+    async def _run_chunk(self, chunk: Chunk, reflection: Reflection | None) -> None:
+        rounds = min(self.settings.chunk, self.settings.max_steps - chunk.parent.depth)
+        proposal = chunk.proposal
+        while proposal and await chunk.take(proposal) and not proposal.ending and len(chunk.steps) < rounds:
+            proposal = await self._propose(chunk, None, reflection)
 
     async def _judge(self, node: Node, chunks: Chunks) -> tuple[tuple[Child, ...], Verdict | None]:
         if not chunks:
@@ -263,8 +260,16 @@ class Search:
         children = tuple(Child(sample=n, steps=chunks[n], verdict=verdict) for n, verdict in judged)
         return children, verdicts[-1] if self.settings.anchor else None
 
-    async def _propose(self, call: Call, path: Path, reflection: Reflection | None) -> Proposal | None:
+    async def _propose(
+        self, chunk: Chunk, told: tuple[Proposal, ...] | None, reflection: Reflection | None
+    ) -> Proposal | None:
+        node = chunk.parent
+        call = self._call(node, "policy", told, sample=chunk.sample, round=len(chunk.steps))
+        call = replace(call, act=chunk.begin, thrifty=chunk.thrifty, fail=self.emit)
+        path = node.path.then(chunk.steps) if chunk.steps else node.path
         proposal = await self._ask("proposing", self.agent.policy.propose(call, path, reflection))
+        if chunk.begun and not (proposal or self.pool.branching):
+            raise Fault("the policy gave no step after it had acted on the only desktop")
         return proposal and permitted(proposal, self.settings)
 
     async def _verdicts(self, call: Call, parent: Node, candidates: Sequence[Node]) -> list[Verdict]:

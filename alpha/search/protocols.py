@@ -15,6 +15,9 @@ class Lease(Protocol):
     async def step(self, proposal: Proposal) -> Step:
         """Perform its inputs, then observe. Raises `Fault` if a second environment fails at it too."""
 
+    async def begin(self, proposal: Proposal) -> Step:
+        """Take the first part of a step. The next `step` completes it, and returns all the parts as one."""
+
 
 async def take(lease: Lease, proposal: Proposal, state: Observation) -> Step:
     """The step from `state`. A bare done or fail leaves that as it is."""

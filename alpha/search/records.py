@@ -2,6 +2,7 @@
 
 import hashlib
 import io
+import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any, Self
@@ -104,6 +105,8 @@ class Observation(Record):
     """The accessibility tree, if it was asked for."""
     windows: tuple[str, ...] = ()
     """The titles of the open windows, the frontmost first, where an environment needs them."""
+    # The guest's own XML for `elements`, compressed, in base64. It is kept only for a policy that asks.
+    packed_xml: str = Field("", repr=False)
 
     def _repr_png_(self) -> bytes:
         return self.screenshot.png
@@ -118,6 +121,8 @@ class Proposal(Record):
     """What the step is for, in a few words."""
     note: str = ""
     """A fact worth remembering. Every later step of the path is shown it."""
+    reasoning: str = ""
+    """The policy's own account, for the report. No model is shown it."""
     targets: tuple[str, ...] = ()
     """The policy's words for the places that a grounder then found."""
     state: JsonValue = None
@@ -154,12 +159,14 @@ class Output(Record):
     status: int | None
     """Its exit status, or None if it was killed at its time limit."""
 
-    @classmethod
-    def cut(cls, text: str, status: int | None) -> Self:
-        """An output whose text is within the limit."""
-        half = MAX_OUTPUT // 2
+    # For a `Program`: the guest's whole answer. Only the agent that is waiting for it is given that.
+    answer: JsonValue = Field(None, exclude=True, repr=False)
+
+    def cut(self) -> Self:
+        """This output, with its text within the limit and without a terminal's colour codes."""
+        text, half = re.sub(r"\x1b\[[0-9;]*[mK]", "", self.text), MAX_OUTPUT // 2
         short = f"{text[:half]}\n[... the middle is left out ...]\n{text[-half:]}"
-        return cls(text=short if len(text) > MAX_OUTPUT else text, status=status)
+        return self.model_copy(update={"text": short if len(text) > MAX_OUTPUT else text})
 
     @property
     def outcome(self) -> str:
@@ -232,6 +239,11 @@ class Verdict(Record):
     """For a done or fail that was to be checked. An anchor does not correct such a score."""
     steps: tuple[Step, ...] = ()
     """What the judge did on its copy of the desktop. The search fills this in."""
+
+    @property
+    def disproved(self) -> bool:
+        """Whether a check found some condition not to be met."""
+        return any(each.met is False for each in self.conditions)
 
 
 class Reflection(Record):

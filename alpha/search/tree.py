@@ -12,6 +12,8 @@ from alpha.search.settings import SearchSettings
 
 # An expansion that yields no child is tried once more before its node is given up.
 MAX_EXPANSIONS = 2
+# So many claims that a check disproves each earn their parent another expansion, to put the fault right.
+MAX_DISPROVED = 2
 
 BackupRule = Callable[[Sequence[tuple[float, int]]], float]
 
@@ -122,7 +124,10 @@ class Tree:
 
     def can_grow(self, node: Node) -> bool:
         """Whether `node` may be expanded: its path goes on, and it has had fewer than `widen` expansions."""
-        limit = max(self._settings.widen, 0 if node.children else MAX_EXPANSIONS)
+        disproved = sum(child.verdict.disproved for child in node.children)
+        limit = max(
+            self._settings.widen, 1 + min(disproved, MAX_DISPROVED) if node.children else MAX_EXPANSIONS
+        )
         closed = node.ending or node.lost or node.depth >= self._settings.max_steps
         return node.expansions < limit and not closed
 

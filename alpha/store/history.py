@@ -12,7 +12,7 @@ from alpha.envs.backend import Restore, TaskSpec
 from alpha.envs.inspection import Check
 from alpha.record import Record
 from alpha.redaction import Redacted
-from alpha.search.calls import Called, Role
+from alpha.search.calls import Called, Failed, Role
 from alpha.search.display import tree_as_html
 from alpha.search.events import Expanded, Restored, Rooted, SearchEvent, Setback, Stop, Travel
 from alpha.search.node import Node
@@ -195,6 +195,7 @@ class History:
         self.tree = Tree(self.started.config, self.backup)
         """The search's tree."""
         self.events: list[SearchEvent] = []
+        self.failures: list[Failed] = []
         self.chosen: Node | None = None
         """The node that was submitted, if the search got that far."""
         self.stop: Stop | None = None
@@ -251,6 +252,8 @@ class History:
                 self._start_tree()
             case Called():
                 self.paid.append(event)
+            case Failed():
+                self.failures.append(event)
             case Travel():
                 self.travels.append(event)
             case Setback():

@@ -95,6 +95,9 @@ class TaskResult(Record):
     """What was wrong with the first reply that could not be used."""
     first_failure: str | None = None
     """Why the first request that failed did."""
+    failed_samples: int = 0
+    """Samples in which the user's own agent raised, hung, ended or gave no action."""
+    first_failed_sample: str | None = None
     resumes: int = 0
     restarts: int = 0
     """The resumes that had to give up the tree. Its calls and resets are still counted."""
@@ -107,7 +110,8 @@ class TaskResult(Record):
         roles = sorted({call.key.role for call in calls})
         judged, travels = history.started.declared.scores_steps, history.travels
         replayed = sum(travel.replayed_steps for travel in travels)
-        discarded = sum(e.discarded_steps for e in history.events if isinstance(e, Expanded | Compared))
+        outcomes = [event for event in history.events if isinstance(event, Expanded | Compared)]
+        discarded = sum(event.discarded_steps for event in outcomes)
         beside = set(nodes) - set(history.chosen.lineage() if history.chosen else ())
         return cls(
             id=task.id,
@@ -131,8 +135,7 @@ class TaskResult(Record):
             resets=history.trees + sum(travel.reset for travel in travels),
             replayed_steps=replayed,
             extra_steps=replayed + discarded + sum(bool(s.proposal.inputs) for n in beside for s in n.steps),
-            check_steps=discarded
-            - sum(each.steps for event in history.expansions for each in event.duplicates),
+            check_steps=sum(event.check_steps for event in outcomes),
             forks=sum(travel.forked for travel in travels),
             diverged=sum(restore.match == "diverged" for restore in history.restores),
             setbacks=tuple(dict.fromkeys(f"{each.what}: {each.problem}" for each in history.setbacks)),
@@ -140,6 +143,8 @@ class TaskResult(Record):
             checks=history.checks,
             first_unusable=next((c.problem for c in calls if c.problem is not None and not c.failed), None),
             first_failure=next((call.problem for call in calls if call.failed), None),
+            failed_samples=len(history.failures),
+            first_failed_sample=next((each.problem for each in history.failures), None),
             resumes=history.resumes,
             restarts=max(history.trees - 1, 0),
             time=history.timed.time,

@@ -70,7 +70,8 @@ async def _roll_out(search: Search, node: Node, others: list[Node]) -> tuple[Nod
     chunk, retrying = search.settings.chunk, False
     while not node.ending and node.depth < search.settings.max_steps:
         lengths = [*(other.depth for other in others), node.depth + chunk]
-        reserved = search.agent.judge.calls(lengths) if others else 0
+        judge = search.agent.judge
+        reserved = judge.calls(lengths) + judge.calls_for_endings if others else 0
         if search.budget.ended or not search.budget.pays_for(chunk + reserved):
             return node, "budget"
         children = await search.advance(node)

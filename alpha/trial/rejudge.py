@@ -68,7 +68,10 @@ class Rejudging:
                     if answer := self.cache.get(entrant.identity, digest, order):
                         cached += len(answer.calls)
                     else:
-                        calls[name] += entrant.judge.calls(question.lengths)
+                        ends = any(each.ends for each in question.case.candidates)
+                        calls[name] += (
+                            entrant.judge.calls(question.lengths) + ends * entrant.judge.calls_for_endings
+                        )
         costs = (
             count and (price := self.entrants[name].price) and count * price for name, count in calls.items()
         )

@@ -14,7 +14,7 @@ from osworld_adapter.sandbox import preload
 
 HERE = Path(__file__).parent
 # All of these are pure Python, so the system's interpreter can run them whatever its version.
-LIBRARIES = ("jeepney", "mss", "pyautogui", "pytweening", "Xlib")
+LIBRARIES = ("jeepney", "mss", "pyautogui", "pyperclip", "pytweening", "Xlib")
 FOLDERS = ("Desktop", "Documents", "Downloads")
 # Noon UTC on a day long past, which file dialogs show as the same date in every sandbox.
 HOME_MTIME = 1_704_110_400

@@ -9,6 +9,7 @@ from alpha.envs.inspection import Check, Streams
 from alpha.search.events import Match
 from alpha.search.records import Observation, Output
 from osworld_adapter.client import GuestError, SandboxClient
+from osworld_adapter.elements import pack, parse_elements
 from osworld_adapter.endings import ending_check
 from osworld_adapter.sandbox.launcher import Image, Sandbox
 from osworld_adapter.sandbox.recipe import Recipe
@@ -61,12 +62,13 @@ class SandboxDesktop:
 
     async def act(self, actions: Sequence[Action], seen: Observation | None = None) -> list[Output]:
         outputs = await self.guest.act(actions, for_screenshot=seen is None)
-        return [Output.cut(each.text, each.status) for each in outputs]
+        return [each.cut() for each in outputs]
 
     async def observe(self) -> Observation:
         # The screenshot comes last, to catch whatever is drawn while the tree is being read.
-        elements = await self.guest.elements(self._screen) if self._accessibility else ()
-        return Observation(screenshot=await self.guest.screenshot(), elements=elements)
+        xml = await self.guest.tree() if self._accessibility else ""
+        elements = await asyncio.to_thread(parse_elements, xml, self._screen) if xml else ()
+        return Observation(screenshot=await self.guest.screenshot(), elements=elements, packed_xml=pack(xml))
 
     async def compare(self, recorded: Observation, upcoming: Sequence[Action] = ()) -> Match:
         for attempt in range(1 + RETRIES):

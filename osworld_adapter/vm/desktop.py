@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from functools import partial
 from typing import Any
 
-from alpha.actions import Action, Done, Fail, Size
+from alpha.actions import Action, Done, Fail, Program, Size
 from alpha.envs.backend import TaskSpec
 from alpha.envs.inspection import Check
 from alpha.search.events import Match
-from alpha.search.records import Element, Observation, Output, Screenshot
+from alpha.search.records import Observation, Output, Screenshot
 from osworld_adapter.client import GuestClient, GuestError
-from osworld_adapter.elements import with_active_window
+from osworld_adapter.elements import pack, parse_elements, with_active_window
 from osworld_adapter.endings import ending_check
 from osworld_adapter.outline import Outline
 from osworld_adapter.settings import OSWorldSettings
@@ -104,6 +104,12 @@ class VMDesktop:
         if seen:
             # A replay has no model to wait for, and so would run ahead of a slow page.
             await self.compare(seen, actions)
+        # OSWorld's runner pauses after each of an agent's programs.
+        apart = any(isinstance(action, Program) for action in actions)
+        pieces = [[action] for action in actions] if apart else [actions]
+        return [output for piece in pieces for output in await self._act(piece)]
+
+    async def _act(self, actions: Sequence[Action]) -> list[Output]:
         self._seen = None
         try:
             outputs = await self._guest.act([self._password.fill(action) for action in actions])
@@ -112,7 +118,7 @@ class VMDesktop:
         self._acted = time.monotonic()
         await asyncio.sleep(self._settings.wait("after_execution"))
         await self._settle()
-        return [Output.cut(self._password.hide(each.text), each.status) for each in outputs]
+        return [each.model_copy(update={"text": self._password.hide(each.text)}).cut() for each in outputs]
 
     async def observe(self) -> Observation:
         observation = await self._observe(self._needs_elements or None)
@@ -212,15 +218,17 @@ class VMDesktop:
         """With None, the tree is read if a replay to this state could not be judged without it."""
         windows = await self._guest.windows()
         front = windows[0] if windows else ""
-        elements: tuple[Element, ...] = ()
+        xml, screen = "", self._calibration.screen or self._settings.screen
         if self._calibration.needs_tree(front) if tree is None else tree:
             # An unreadable tree is an error only if the run needs elements, and not just to check restores.
             with suppress(*() if self._needs_elements else (GuestError,)):
-                elements = await self._guest.elements(self._calibration.screen or self._settings.screen)
+                xml = await self._guest.tree()
+        elements = await asyncio.to_thread(parse_elements, xml, screen) if xml else ()
         observation = Observation(
             screenshot=await self._guest.screenshot(),
             elements=with_active_window(elements, front),
             windows=windows,
+            packed_xml=pack(self._password.hide(xml)) if self._needs_elements else "",
         )
         return self._password.hide_in(observation)
 

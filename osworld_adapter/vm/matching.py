@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, ImageChops
 
-from alpha.actions import Action, Click, Drag, Keys, Point, Type
+from alpha.actions import Action, Click, Drag, Keys, Point, Type, readable
 from alpha.actions.types import Box, inside
 from alpha.search.events import Match
 from alpha.search.records import Element, Observation, Screenshot
@@ -148,23 +148,24 @@ def difference(
     if _titles(recorded) != _titles(present):
         return "windows"
     pixels = noise.differing(recorded.screenshot, present.screenshot)
-    readable = bool(recorded.elements and present.elements)
-    before, after = (noise.stable_widgets(each) if readable else [] for each in (recorded, present))
+    has_trees = bool(recorded.elements and present.elements)
+    before, after = (noise.stable_widgets(each) if has_trees else [] for each in (recorded, present))
     for name, part in {"dialogs": _dialog, "inputs": _input}.items():
         if Counter(filter(None, map(part, before))) != Counter(filter(None, map(part, after))):
             return name
     old, new = (Counter(_content(e) for e in each if e.name or e.text) for each in (before, after))
     if max((old - new).total(), (new - old).total()) > max(LIVE_WIDGETS, LIVE_SHARE * old.total()):
         return "text"
-    if readable and replayed and noise.own_text(recorded) != noise.own_text(present):
+    if has_trees and replayed and noise.own_text(recorded) != noise.own_text(present):
         return "text"
-    elements = recorded.elements if readable else ()
+    elements = recorded.elements if has_trees else ()
     if replayed and not _at_most_a_cursor(pixels & _undescribed(recorded.screenshot, elements)):
         return "pixels"
     pages = [element.box for element in elements if element.box and element.role == WEB_PAGE]
     if (_tiles(pixels & ~_area(recorded.screenshot, pages)) > 0).mean() > DRIFTING_TILES:
         return "pixels"
-    return "target" if upcoming and not _same_target(upcoming[0], before, after, _tiles(pixels)) else None
+    missed = upcoming and not _same_target(readable(upcoming)[0], before, after, _tiles(pixels))
+    return "target" if missed else None
 
 
 def _gnome_clock(screenshot: Screenshot) -> Box:

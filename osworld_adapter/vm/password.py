@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from alpha.actions import Action, Code, Type
+from alpha.actions import Action, Code, Program, Type
 from alpha.search.records import Observation
 
 PLACEHOLDER = "{CLIENT_PASSWORD}"
@@ -20,12 +20,16 @@ class Password:
     def fill(self, action: Action) -> Action:
         if isinstance(action, Type):
             return action.model_copy(update={"text": action.text.replace(PLACEHOLDER, self.secret)})
-        if isinstance(action, Code):
+        if isinstance(action, Code | Program):
             return action.model_copy(update={"source": action.source.replace(PLACEHOLDER, self.secret)})
         return action
 
     def hide(self, text: str) -> str:
         return text if self.secret in ORDINARY else text.replace(self.secret, PLACEHOLDER)
+
+    def show(self, text: str) -> str:
+        """Undo `hide`."""
+        return text if self.secret in ORDINARY else text.replace(PLACEHOLDER, self.secret)
 
     def hide_in_message(self, text: str) -> str:
         """Also remove logins from addresses, since a guest's message may quote a whole command."""

@@ -155,8 +155,46 @@ async def test_a_claim_that_was_not_shown_to_be_true_does_not_end_the_search(run
     assert (result.status, result.stop != "confirmed") == ("scored", True)
     claims = [node for node in history.tree.nodes if node.ending]
     assert claims
-    assert all(node.verdict.conditions[0].met is None and 0.5 < node.score <= 0.7 for node in claims)
+    assert all(node.verdict.conditions[0].met is None and 0.5 < node.score < 0.7 for node in claims)
     assert result.model_calls <= settings.get("max_calls", 99)
+
+
+async def test_under_paper_a_line_of_agreeing_samples_can_put_a_disproved_claim_right(server, run):
+    class Agrees(Policy):
+        async def propose(self, call, path, reflection):
+            return toy.proposal("-" if reflection and call.siblings else "DONE" if path.steps else "a")
+
+    result, _ = await run(lambda r: findings("met" if "'-'" in r.text else "unmet"), policy=Agrees)
+    assert (result.score, result.stop) == (1, "confirmed")
+
+
+async def test_unchecked_claims_keep_their_order_and_share_a_disproof(server, resources):
+    def answer(request):
+        parts = request.text.split("# Candidate ")[1:]
+        grades = [{"candidate": p[0], "score": float(re.search(r"0\.\d+", p)[0])} for p in parts]
+        return {"grades": grades} if parts else answering(lambda _: findings("unmet"))(request)
+
+    def done(grade, *typed):
+        return [
+            toy.step("DONE").model_copy(
+                update={"proposal": Proposal(actions=(*typed, alpha.Done(answer=grade)))}
+            )
+        ]
+
+    server.answer, other = answer, alpha.Type(text="x")
+    judge = CheckingJudge(resources(model="openai/stand-in", judge="checking"))
+    chunks = [done("0.99"), done("0.98"), done("0.97"), done("0.8", other), done("0.9", other)]
+    verdicts = await judge.judge(toy.call("judge")[0], toy.path("a"), chunks)
+    assert [each.score for each in verdicts] == pytest.approx([0.05, 0.05, 0.05, 0.62, 0.66])
+
+
+async def test_a_judge_that_nests_two_copies_is_told_so(run):
+    class Nests(toy.Reader):
+        async def judge(self, call, path, chunks):
+            async with call.desktop(0), call.desktop(1):
+                pass
+
+    assert "one copy of a desktop at a time" in (await run(judge=Nests))[0].error
 
 
 async def test_a_claim_that_the_screens_disprove_costs_no_check(server, run):

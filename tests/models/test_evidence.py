@@ -142,6 +142,16 @@ async def test_the_policy_is_reminded_of_the_widget_that_it_named(server, propos
     assert f"It {named}." in server.requests[0].text.partition("5. ")[2]
 
 
+@pytest.mark.parametrize(("max_calls", "offered"), [(7, True), (6, False)])
+def test_a_zoom_never_takes_the_judges_call(server, tmp_path, max_calls, offered):
+    server.answer = chat
+    config = alpha.Config(
+        **toy.SETTINGS | MODELS | {"iterations": 1}, max_calls=max_calls, out=tmp_path / "run"
+    )
+    alpha.run(toy.write_tasks(tmp_path / "toys", "a"), config)
+    assert ['"zoom"' in each.system for each in server.asked("policy")] == [offered] * 3
+
+
 @pytest.mark.parametrize("compared", [False, True])
 def test_a_run_that_began_with_other_built_in_prompts_keeps_them(server, tmp_path, monkeypatch, compared):
     server.answer, tasks, out = chat, toy.write_tasks(tmp_path / "toys", "a", "b"), tmp_path / "run"

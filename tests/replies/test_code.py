@@ -32,6 +32,9 @@ PROGRAMS = {
     "<think>\n```bash\nrm -r ~\n```\n</think>\n```bash\nls\n```": bash("ls"),
     "```python\nimport os\nprint(os.getcwd())\n```": python("import os\nprint(os.getcwd())"),
     "```python\n  for n in (1, 2):\n      print(n)\n```": python("for n in (1, 2):\n    print(n)"),
+    "```python\nprint(open('computer.txt'))\n```": python("print(open('computer.txt'))"),
+    "```bash\ncat <<E\n  \nE\n```": bash("cat <<E\n  \nE"),
+    "````bash\ncat <<E\n```sh\nls\n```\nE\n````": bash("cat <<E\n```sh\nls\n```\nE"),
     "run_bash('ls')": bash("ls"),
     json.dumps({"actions": [{"kind": "code", "language": "python", "source": "1"}]}): python("1"),
 }
@@ -71,6 +74,8 @@ def test_input_in_a_fence_is_still_input(reply, action):
         "```python\nfor n in range(3):\n    pyautogui.click(10, 20)\n```",
         "```python\npyautogui.click(5000, 20)\n```",
         "```python\nclick(start_box='(5000,20)')\n```",
+        "```python\nimport pyautogui as pg\npg.click(10, 20)\n```",
+        "```bash\ncat > a.md <<E\n# Use\n```\nmake\n```\nE\nmv a.md b.md\n```\n```",
         "```\nrm -r ~\n```",
         "rm -r ~",
         "```bash\nls\n```\n```bash\nrm -r ~\n```",

@@ -25,6 +25,7 @@ function drawNode(element, node, iteration) {
           : pictured(node.screen, null, node.steps.length ? "Afterwards" : "After the reset"),
       ),
       node.steps.map(drawOutputs),
+      node.steps.map(({ reasoning }) => reasoning && drawText("The agent's reasoning", reasoning)),
       data.open &&
         html("p", { class: "quiet" }, "To use this desktop: ", html("code", { class: "command" }, `${data.open} ${node.id}`)),
       node.steps.map(({ note }) => note && html("p", {}, html("b", {}, "Noted: "), note)),
@@ -41,10 +42,12 @@ function drawNode(element, node, iteration) {
 
 const FINDINGS = { true: "Met: ", false: "Not met: ", null: "Unknown: " };
 
+function drawText(heading, text) {
+  return html("div", { class: "output" }, html("small", {}, heading), html("pre", {}, text));
+}
+
 function drawOutputs(step) {
-  return step.outputs.map(({ outcome, text }) =>
-    html("div", { class: "output" }, html("small", {}, `Output, ${outcome}`), html("pre", {}, text || "(nothing)")),
-  );
+  return step.outputs.map(({ outcome, text }) => drawText(`Output, ${outcome}`, text || "(nothing)"));
 }
 
 /** What the judge found out about a done or fail, and the steps that it took for that. */
@@ -116,6 +119,9 @@ function drawSet(heading, set, selected) {
       html("h4", {}, "Dropped, as no desktop could take them"),
       html("ul", {}, dropped.map((each) => html("li", {}, caption(each), html("small", {}, ` ${each.problem}`)))),
     ],
+    set.failures.map(({ problem, traceback }) =>
+      html("details", {}, html("summary", {}, `A sample failed: ${problem}`), html("pre", {}, traceback)),
+    ),
     unusable.map(({ role, problem, reply }) =>
       html("details", {}, html("summary", {}, `An unusable reply of the ${role}: ${problem}`), html("pre", {}, reply)),
     ),

@@ -1,0 +1,1 @@
+"""Search around an agent that has OSWorld's interface: `reset()` and `predict(instruction, obs)`."""
