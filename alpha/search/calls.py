@@ -7,7 +7,6 @@ from dataclasses import dataclass, replace
 from typing import Literal
 
 from alpha.record import Record
-from alpha.redaction import Redacted
 from alpha.search.node import Node
 from alpha.search.protocols import Desktop
 from alpha.search.records import Proposal, Step, Task
@@ -128,8 +127,8 @@ class Failed(Record):
 
     event: Literal["failed"] = "failed"
     key: CallKey
-    problem: Redacted
-    traceback: Redacted = ""
+    problem: str
+    traceback: str = ""
 
 
 @dataclass(frozen=True)

@@ -61,8 +61,10 @@ class AgentPolicy(Policy):
         try:
             return await self._predict(live, path)
         except AgentFailed as error:
-            hide = self._password.hide
-            call.fail(Failed(key=call.key, problem=hide(str(error))[:1000], traceback=hide(error.traceback)))
+            problem, traceback = (
+                without_secrets(self._password.hide(text)) for text in (str(error), error.traceback)
+            )
+            call.fail(Failed(key=call.key, problem=problem[:1000], traceback=traceback))
         except OutOfCalls:
             pass
         finally:
