@@ -17,6 +17,10 @@ def _running():
     return parents
 
 
+def children(pid):
+    return {child for child, parent in _running().items() if parent == pid}
+
+
 def descendants(pid):
     parents, found = _running(), {pid}
     while more := {child for child, parent in parents.items() if parent in found} - found:

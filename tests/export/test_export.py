@@ -70,8 +70,9 @@ def test_an_export_loads_with_datasets_and_its_images_open(monkeypatch, tmp_path
     assert [message["role"] for message in steps[0]["messages"]] == ["system", "user", "assistant"]
     assert (did(pairs[0]["chosen"][0]), did(pairs[0]["rejected"][0])) == ("a", "é")
     for step, typed in zip(steps, ["", "a", "aé"], strict=True):
-        [image] = step["images"]
-        assert [part["type"] for part in step["messages"][1]["content"]].count("image") == 1
+        *earlier, image = step["images"]
+        assert len(earlier) == bool(typed)
+        assert [part["type"] for part in step["messages"][1]["content"]].count("image") == len(step["images"])
         assert image.getpixel((0, 0)) == Image.open(io.BytesIO(toy.screen(typed).screenshot.png)).getpixel(
             (0, 0)
         )

@@ -214,7 +214,7 @@ async def test_a_fail_is_checked_for_being_impossible(server, run):
 
     result, history = await run(lambda _: findings("unmet"), policy=GivesUp)
     assert (history.chosen.id, result.check_steps) == (0, 0)
-    assert '1. "The task cannot be done' in server.requests[-1].text
+    assert '1. "The task cannot be done' in server.asked("judge")[-1].text
 
 
 async def test_a_resumed_check_pays_for_no_reply_twice(server, run):

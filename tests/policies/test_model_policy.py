@@ -106,7 +106,7 @@ async def test_a_note_from_step_3_is_known_at_step_40_and_the_prompt_stays_bound
     shorter, longer = server.requests
     assert "The code is KX-4471." in longer.text
     assert "'w3'" not in longer.text
-    assert (len(longer.text), len(longer.images)) == (len(shorter.text), 1)
+    assert (len(longer.text), len(longer.images)) == (len(shorter.text), 2)
 
 
 @pytest.mark.parametrize(

@@ -91,7 +91,7 @@ async def test_a_diverged_environment_is_never_leased():
 async def test_a_lease_cannot_score_and_a_scored_environment_is_reset():
     pool = Pool()
     async with pool.at(AC) as lease:
-        assert [name for name in dir(lease) if not name.startswith("_")] == ["act", "step"]
+        assert [name for name in dir(lease) if not name.startswith("_")] == ["act", "begin", "step"]
     assert await pool.evaluate(AC) == 1
     await pool.visit(AC)
     assert pool.lines[0].log == ["reset", "a", "c", "evaluate", "reset", "a", "c"]

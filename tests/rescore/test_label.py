@@ -91,7 +91,7 @@ def paid_for(server):
     server.answer = lambda request: f"pyautogui.write('{next(turns)}')"
     settings = toy.SETTINGS | {"policy": None, "model": "openai/gpt-5.4-mini", "width": 2, "iterations": 1}
     run(toy.write_tasks(Path("words"), "aa"), Config(**settings | {"max_steps": 3}, out="run"))
-    server.answer = lambda request: "DONE" if "2. " in request.text else chat(request)
+    server.answer = lambda request: "DONE" if "\n2. " in request.text else chat(request)
     server.requests.clear()
 
 

@@ -18,7 +18,7 @@ from osworld_adapter.qemu.process import search_path
 from tests.command import ALPHA
 from tests.osworld_adapter.qemu.images import flags, tiny_image, tiny_settings
 from tests.osworld_adapter.tasks import prints
-from tests.processes import alive, descendants, wait_for
+from tests.processes import alive, children, descendants, wait_for
 
 pytestmark = pytest.mark.heavy
 
@@ -49,8 +49,8 @@ def test_a_search_that_is_killed_leaves_nothing_and_resumes_to_a_score_of_1(scra
     run = ["run", TASK, *SEARCH, *flags(tiny_settings(sleep_after_reset=20))]
     with subprocess.Popen([*OFFLINE, ALPHA, *run]) as jail:
         wait_for(lambda: jail.poll() is not None or len(qemus(jail.pid)) == 2, 900)
-        everything = descendants(jail.pid)
-        os.kill(min(everything), signal.SIGKILL)
+        everything, [runner] = descendants(jail.pid), children(jail.pid)
+        os.kill(runner, signal.SIGKILL)
     wait_for(lambda: not alive(everything) and not any(scratch.glob("alpha-*")), 30)
 
     [task] = command(*run)["tasks"]

@@ -125,7 +125,8 @@ def test_a_task_gets_the_proxy_that_is_configured_or_else_a_warning(run, tmp_pat
     (tmp_path / "own/task.json").write_text(json.dumps(tasks.task(proxy=True, evaluator=evaluator)))
     [task] = json.loads(run("docker", "--search greedy --max-steps 1", "own").stdout)["tasks"]
     # This guest has no sudo, with which OSWorld installs tinyproxy. The warnings quote those commands.
-    others = [warning for warning in task["warnings"] if "sudo: not found" not in warning]
+    missing = ("sudo: not found", "tinyproxy: not found")
+    others = [warning for warning in task["warnings"] if not warning.endswith(missing)]
     assert (task["score"], others) == outcome, task["error"]
     assert "me:mine" not in str(task)
 
