@@ -17,6 +17,11 @@ def subtle(id: str = "", config: object = None) -> list[TaskSpec]:
     return _load("subtle", id)
 
 
+def long(id: str = "", config: object = None) -> list[TaskSpec]:
+    """Tasks whose solutions take 100 steps or more. One needs Calc."""
+    return _load("long", id)
+
+
 def _load(suite: str, id: str) -> list[TaskSpec]:
     specs = {spec.task.id: spec for spec in load_tasks(Path(__file__).with_name(suite))}
     if id and id not in specs:
