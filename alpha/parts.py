@@ -80,6 +80,11 @@ class Part(ABC):  # noqa: B024 - Each kind of part has abstract methods of its o
         self.settings: Any = self.Settings.of(config)
 
     @classmethod
+    def replacement(cls, given: Mapping[str, Any]) -> str | None:
+        # The name of another part of its kind, if these settings call for that in its place.
+        return None
+
+    @classmethod
     def defaults_for(cls, given: Mapping[str, Any]) -> Mapping[str, object]:
         """Its `defaults`. Override this if they depend on other settings.
 

@@ -11,6 +11,7 @@ WORST = 2
 DISPROVED = 2
 SCREENS = 2
 STEPS = 4
+UNDONE = 2
 
 
 @dataclass(frozen=True)
@@ -41,9 +42,20 @@ def digest(tree: Tree, node: Node) -> list[Branch]:
     forks = {tip: next(above for above in tip.lineage() if above in own).depth for tip in tips}
     by_score = sorted((tip for tip in tips if tip.score is not None), key=lambda tip: -tip.estimate)
     # A branch that was explored deeply and then abandoned is the most informative, whatever its score.
-    furthest = sorted(tips, key=lambda tip: (forks[tip] - tip.depth, -tip.id))[:SCREENS]
+    furthest = sorted(tips, key=lambda tip: (forks[tip] - tip.depth, -tip.id))[
+        : 0 if tree.reviews else SCREENS
+    ]
     disproved = [tip for tip in tips if tip.verdict.disproved]
     chosen = dict.fromkeys(
         [*disproved[-DISPROVED:], *furthest, *by_score[:BEST], *tips[-LATEST:], *by_score[-WORST:]]
     )
     return [Branch(tip, forks[tip], pictured=tip in furthest) for tip in chosen]
+
+
+def undone(node: Node) -> list[list[Node]]:
+    """The first nodes of the latest branches from `node` that were given up after a review."""
+    branches = [[child] for child in node.children if child.review][-UNDONE:]
+    for branch in branches:
+        while len(branch) < STEPS and branch[-1].children:
+            branch.append(branch[-1].children[-1])
+    return branches

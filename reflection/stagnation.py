@@ -20,7 +20,7 @@ class Stagnation:
     findings: tuple[str, ...]
     """What is wrong with the latest steps of the path."""
     idle_iterations: int
-    """Iterations since the tree's best score last rose."""
+    """Judged iterations since the tree's best score last rose."""
 
     @property
     def doubts_feasibility(self) -> bool:
@@ -30,14 +30,16 @@ class Stagnation:
 def measure_stagnation(tree: Tree, node: Node) -> Stagnation:
     path = node.path
     findings = []
-    if path.observations[-2:-1] == [path.observation] and not path.steps[-1].outputs:
+    if path.changed_nothing:
         findings.append("The last step changed nothing on the screen.")
     elif length := _loop(path):
         findings.append(f"The last {length} steps showed just what the {length} before them did.")
     recent = [step.proposal.actions for step in path.steps[-WINDOW:]]
     if recent and (times := recent.count(recent[-1])) >= REPEATS:
         findings.append(f"The same action was taken {times} times in the last {len(recent)} steps.")
-    return Stagnation(tuple(findings), tree.iterations - _last_gain(tree))
+    gain = _last_gain(tree)
+    unjudged = sum(iteration > gain for iteration in tree.followed)
+    return Stagnation(tuple(findings), tree.iterations - gain - unjudged)
 
 
 def _loop(path: Path) -> int | None:

@@ -1,5 +1,7 @@
 """The reflector `tree`: a chat model reviews the explored branches before each expansion."""
 
+from itertools import islice
+
 from pydantic import BaseModel
 
 from alpha.models.resources import Resources
@@ -9,8 +11,10 @@ from alpha.search.calls import Call
 from alpha.search.node import Node
 from alpha.search.records import Reflection
 from alpha.search.tree import Tree
-from reflection.digest import digest
+from reflection.digest import digest, undone
 from reflection.stagnation import measure_stagnation
+
+SCORES = 12
 
 
 class ReflectorReply(BaseModel):
@@ -28,10 +32,16 @@ class TreeReflector(Reflector):
         self._prompter = resources.prompter("reflector", "reflection", *files)
 
     async def reflect(self, call: Call, tree: Tree, node: Node) -> Reflection | None:
-        scores = [above.score for above in node.lineage() if above.parent][11::-1]
+        scores = [above.score for above in islice(node.lineage(), SCORES) if above.parent][::-1]
         branches, stagnation = digest(tree, node), measure_stagnation(tree, node)
         prompt = await self._prompter.prompt(
-            call.task, node.path, node=node, scores=scores, branches=branches, stagnation=stagnation
+            call.task,
+            node.path,
+            node=node,
+            scores=scores,
+            branches=branches,
+            stagnation=stagnation,
+            undone=undone(node),
         )
         return await self._model.ask(call, prompt, ReflectorReply, _read)
 

@@ -39,7 +39,8 @@ def draw_tree(history: History, width: int) -> Group:
 
 
 def _label(node: Node, *, chosen: bool, judged: bool) -> Text:
-    score = "unscored " * judged if node.verdict.score is None else f"{node.verdict.score:.2f} "
+    verdict = node.review or node.verdict
+    score = "unscored " * judged if verdict.score is None else f"{verdict.score:.2f} "
     steps = ", ".join(step.proposal.intent or render(step.proposal.actions) for step in node.steps)
     words = textwrap.shorten(printable(steps), 100) + " (could not be restored)" * node.lost
     return Text(f"{'* ' * chosen}#{node.id} {score}{words}", "bold green" if chosen else "dim")

@@ -26,7 +26,7 @@ from alpha.runs.tasks import SUITES
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
-_TASKS = "Task files or folders, an OSWorld index, or a suite: starter, subtle, sim:N, miniwob, webarena..."
+_TASKS = "Task files or folders, an OSWorld index, or a suite: starter, subtle, long, sim:N, miniwob..."
 Tasks = Annotated[list[str] | None, typer.Argument(metavar="TASKS", help=_TASKS, show_default=False)]
 Run = Annotated[Path, typer.Argument(metavar="RUN", help="A run's folder.", show_default=False)]
 Runs = Annotated[

@@ -40,7 +40,7 @@ class Records:
         end = labelled.node
         steps = [(node, turn) for node in reversed([*end.lineage()]) for turn in range(len(node.steps))]
         for number, (node, turn) in enumerate(steps, 1):
-            prompt, images = await self._prompt(_before(node, turn))
+            prompt, images = await self._prompt(node, turn)
             yield {
                 "messages": [*prompt, self._reply(node, turn)],
                 "file_names": images,
@@ -56,7 +56,7 @@ class Records:
         chosen, rejected = pair.chosen.node, pair.rejected.node
         if chosen.steps[0].proposal.actions == rejected.steps[0].proposal.actions:
             return None
-        prompt, images = await self._prompt(_before(chosen, 0))
+        prompt, images = await self._prompt(chosen, 0)
         return {
             "prompt": prompt,
             "chosen": [self._reply(chosen, 0)],
@@ -73,9 +73,10 @@ class Records:
         labelled_by = self._judge if source == "judge" else "the task's evaluator"
         return {**self._run, "label_source": source, "labelled_by": labelled_by}
 
-    async def _prompt(self, path: Path) -> tuple[list[Message], list[str]]:
+    async def _prompt(self, node: Node, turn: int) -> tuple[list[Message], list[str]]:
         """A prompt's messages and images. It has no reflection or siblings, which only a search gives."""
-        prompt = await self._prompter.prompt(self._task, path)
+        summarise = bool(node.steps[turn].proposal.summary)
+        prompt = await self._prompter.prompt(self._task, _before(node, turn), summarise=summarise)
         images = [self._store(part) for part in prompt.parts if isinstance(part, Picture)]
         return [_message("system", [prompt.system]), _message("user", prompt.parts)], images
 

@@ -49,8 +49,8 @@ def write_reply(
         return action.model_dump()
 
     actions = [{"kind": action.kind, **fields(action)} for action in proposal.actions]
-    reply = {"state_check": state_check, "intent": proposal.intent, "actions": actions, "note": proposal.note}
-    return json.dumps(reply, ensure_ascii=False)
+    reply = {"state_check": state_check, "intent": proposal.intent, "actions": actions}
+    return json.dumps(reply | proposal.model_dump(include={"note", "summary", "doubt"}), ensure_ascii=False)
 
 
 def _fits_json(action: Action) -> bool:

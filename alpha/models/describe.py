@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from alpha.actions import Click, Code, Frame, readable, render
 from alpha.models.marks import markable, widget_at, with_ancestors
+from alpha.models.memory import MAX_SUMMARY, memory
 from alpha.search.records import MAX_OUTPUT, Element, Observation, Output, Path, Proposal, Step
 
 MAX_ELEMENTS = 250
@@ -40,9 +41,8 @@ def proposal(proposal: Proposal, frame: Frame) -> str:
 def steps(path: Path, frame: Frame, last: int = RECENT_STEPS, *, widgets: bool = False) -> str:
     """The `last` steps of a path, numbered from its start. With `widgets`, what each click hit is named."""
     lines = []
-    observations = path.observations
-    for number, step in list(enumerate(path.steps, 1))[-last:]:
-        before = observations[number - 1]
+    for number in range(1, len(path.steps) + 1)[-last:]:
+        step, before = path.steps[number - 1], path.state(number - 1)
         line = f"{number}. {proposal(step.proposal, frame)}"
         if step.proposal.inputs and step.observation == before and not step.outputs:
             line += " (the screen did not change)"
@@ -55,10 +55,17 @@ def steps(path: Path, frame: Frame, last: int = RECENT_STEPS, *, widgets: bool =
 
 
 def notes(path: Path, start: int = 0) -> str:
-    """The notes that were first made after `start` steps, a line each. A later step may have outdated one."""
-    first = {step.proposal.note: number for number, step in [*enumerate(path.steps, 1)][::-1]}
-    made = (note for note in path.notes if first[note] > start)
-    return "".join(f"The agent noted: {quote(note)} (before step {first[note]})\n" for note in made)
+    """What the path remembers from after `start` steps, a line each. A later step may have outdated one."""
+    kept = memory(path)
+    lines = [("summed up", quote(kept.summary, MAX_SUMMARY), kept.summarised)]
+    lines += [("noted", quote(note), number) for note, number in kept.notes.items()]
+    return "".join(f"The agent {how}: {text} (before step {n})\n" for how, text, n in lines if n > start)
+
+
+def remembered(path: Path) -> list[str]:
+    """The same, as the policy is shown it."""
+    kept = memory(path)
+    return [quote(kept.summary, MAX_SUMMARY)] * bool(kept.summary) + [*map(quote, kept.notes)]
 
 
 def outputs(step: Step, *, whole: bool = True) -> str:

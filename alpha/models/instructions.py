@@ -36,7 +36,7 @@ class Instructions:
         values = task.model_dump(include=set(_TASK_VARIABLES)) | {
             "steps": describe.steps(path, frame),
             "depth": len(path.steps),
-            "notes": "\n".join(map(describe.quote, path.notes)),
+            "notes": "\n".join(describe.remembered(path)),
             "candidates": "\n".join(f"{label}: {own_steps(each)}" for label, each in candidates.items()),
             "count": len(candidates) or 1,
         }

@@ -17,6 +17,7 @@ from alpha.models.chat import Part, Prompt
 from alpha.models.generations import image_limit
 from alpha.models.instructions import Instructions
 from alpha.models.marks import Marks, marks
+from alpha.models.memory import memory
 from alpha.models.pictures import picture, within
 from alpha.models.rings import Rings, rings_of
 from alpha.models.settings import ModelSettings
@@ -138,6 +139,6 @@ def _templates(package: str) -> jinja2.Environment:
         # An edit to a prompt must not reach a run that is under way.
         auto_reload=False,
     )
-    templates.globals["rings_of"] = rings_of
+    templates.globals |= {"rings_of": rings_of, "memory": memory, "remembered": describe.remembered}
     templates.filters["quote"] = describe.quote
     return templates

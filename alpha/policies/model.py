@@ -8,6 +8,7 @@ from alpha.actions import Frame
 from alpha.errors import InputError
 from alpha.models.chat import IMAGE_LIMIT
 from alpha.models.marks import markable
+from alpha.models.memory import memory
 from alpha.models.model import Model
 from alpha.models.prompts import Prompter
 from alpha.models.resources import Resources
@@ -109,7 +110,8 @@ class ModelPolicy(Policy):
         model, frame = whose_turn(self._models, call), self.frame(path.observation)
         guidance = self._prompter.text("guidance.j2", frame, call=call, reflection=reflection)
         format = replace(self._format, zoom=self._format.zoom and not call.thrifty)
-        prompter = replace(self._prompter, variables={"format": format, "look": look})
+        summarise = memory(path).due and not self.settings.profile
+        prompter = replace(self._prompter, variables={"format": format, "look": look, "summarise": summarise})
         prompt = (await prompter.prompt(call.task, path)).with_tail(guidance)
         # Samples that are made at the same time cannot read each other's cache.
         prompt = replace(prompt, reused=self._in_turn)

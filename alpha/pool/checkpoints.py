@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import cast
 
 from alpha.envs.backend import Checkpoint, Forkable
@@ -17,6 +18,8 @@ from alpha.search.node import Node, StepIds
 MAX_FAILURES = 3
 # A checkpoint's size is unknown until it is written, so reserve this multiple of the largest so far.
 GROWTH = 1.25
+# While one path is followed, so many of the latest are kept. Further back, a gap may be as long as its age.
+RECENT = 16
 
 
 @dataclass(eq=False)
@@ -58,6 +61,7 @@ class Checkpoints:
     def __post_init__(self) -> None:
         self._entries: list[Entry] = []
         self._expanding: StepIds = []
+        self._following = False
         self._rejected: list[StepIds] = []
         self._largest = 0
         self._failures = 0
@@ -88,9 +92,9 @@ class Checkpoints:
         self._entries.append(entry := Entry(slot.step_ids, None if self.portable else slot))
         return entry
 
-    def on_expand(self, node: Node) -> None:
+    def on_expand(self, node: Node, *, following: bool = False) -> None:
         """Note that `node` is being expanded, which means that every existing node has been judged."""
-        self._expanding = node.step_ids
+        self._expanding, self._following = node.step_ids, following
         # Only this node may be tried again. Other rejected states would evict more useful checkpoints.
         self._rejected = [step_ids for step_ids in self._rejected if step_ids != node.step_ids]
         for entry in self._entries:
@@ -113,6 +117,8 @@ class Checkpoints:
             entry.ready.set()
         # Each snapshot is as large as the VM's memory, so keep only a VM's first and latest.
         for old in [other for other in self._entries if other.owner is slot][1:-1]:
+            await self.drop(old)
+        for old in self._too_dense() if self._following else ():
             await self.drop(old)
 
     async def load(self, entry: Entry, slot: Slot) -> bool:
@@ -144,6 +150,18 @@ class Checkpoints:
 
     async def clear(self) -> None:
         await asyncio.gather(*map(self.drop, list(self._entries)))
+
+    def _too_dense(self) -> list[Entry]:
+        """Of the older entries: those beside the path, and those that would leave only a small gap in it."""
+        present, best = len(self._expanding), self.nearest(self.likely()[0].step_ids)
+        older = [e for e in self._entries[:-RECENT] if e.checkpoint and not e.readers and e is not best]
+        on_path = [entry for entry in self._entries if is_prefix(entry.step_ids, self._expanding)]
+        on_path.sort(key=lambda entry: len(entry.step_ids))
+        kept = on_path[:1]
+        for entry, following in pairwise(on_path[1:]):
+            start, end = len(kept[-1].step_ids), len(following.step_ids)
+            kept += [entry] * (end - start > present - end)
+        return [entry for entry in older if entry not in (*kept, *on_path[-1:])]
 
     async def _write(self, entry: Entry, slot: Slot) -> bool:
         """Returns False if the checkpoint does not fit the budget, or too many saves have failed."""

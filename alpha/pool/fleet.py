@@ -9,6 +9,9 @@ from alpha.pool.slot import Callback, Costs, Slot, is_prefix
 from alpha.search.events import Travel
 from alpha.search.node import Node, StepIds
 
+# A step waits for a checkpoint only if that saves a replay that is this many times longer than the wait.
+WORTH_A_WAIT = 4
+
 
 class Route(NamedTuple):
     """Where a restore starts before it replays the remaining steps, and its estimated duration."""
@@ -144,6 +147,13 @@ class Fleet:
         restore = self._route(slot, None, expanding.step_ids, loading=True)
         snapshot_seconds = self.costs["save"] + self.costs["load"]
         return slot.step_ids == expanding.step_ids and snapshot_seconds < restore.seconds
+
+    def worth_saving_on_the_way(self, slot: Slot, followed: Node) -> bool:
+        """Whether to checkpoint a path's latest state, which is free if the policy takes longer to answer."""
+        if not (slot.original and slot.step_ids == followed.step_ids):
+            return False
+        costs, restore = self.costs, self._route(slot, None, followed.step_ids, loading=True)
+        return WORTH_A_WAIT * (costs["save"] - costs["think"]) < restore.seconds - costs["load"]
 
     def save(self, slot: Slot, on_done: Callback) -> None:
         """Start to checkpoint the slot's state in the background, unless it has a checkpoint already."""

@@ -16,7 +16,7 @@ from alpha.search.events import Prepared, Restored, Setback, Travel
 from alpha.search.node import ChunkId, Node
 from alpha.search.protocols import Fault, Lease, Unreachable
 from alpha.search.records import Ending, Observation, Proposal, Step
-from alpha.search.stopwatch import Stopwatch
+from alpha.search.stopwatch import Stopwatch, now
 
 
 @dataclass
@@ -52,6 +52,8 @@ class Pool:
 
     def __post_init__(self) -> None:
         self._expanding: Node | None = None
+        self._followed: Node | None = None
+        self._followed_since = 0.0
         self._early: dict[Slot, _EarlyStep] = {}
         self._slot_freed = asyncio.Event()
 
@@ -105,6 +107,15 @@ class Pool:
             self.prefetcher.on_expand(width)
         self._plan()
 
+    def on_follow(self, node: Node) -> None:
+        self._expanding, self._followed, self._followed_since = None, node, now()
+        self.fleet.pins = []
+        if (checkpoints := self.fleet.checkpoints) and self.fleet.forks:
+            checkpoints.on_expand(node, following=True)
+            for slot in self._unreserved():
+                if not slot.job and self.fleet.worth_saving_on_the_way(slot, node):
+                    self.fleet.save(slot, self._plan)
+
     def step_early(self, inputs: Inputs) -> None:
         node = self._expanding
         if not node:
@@ -136,12 +147,14 @@ class Pool:
         """Lease an environment in the node's state. Raises `Unreachable` if none can be restored to it."""
         early_slot = next((slot for slot, early in self._early.items() if early.inputs == upcoming), None)
         early = self._early.pop(early_slot) if early_slot else None
+        if following := bool(node is self._followed and chunk and not self._expanding):
+            self.fleet.costs.add("think", now() - self._followed_since)
         async with self._acquire(node, early_slot) as slot:
             if outcome := early.outcome if early else None:
                 # The early step was taken before its chunk had an id.
                 slot.step_ids = [*node.step_ids, chunk] if chunk else None
             else:
-                await self._restore(slot, node, upcoming, trust_original=not self.branching)
+                await self._restore(slot, node, upcoming, trust_original=following or not self.branching)
             replace = partial(self._replace, slot, node, chunk)
             try:
                 yield SlotLease(slot, chunk, self.stopwatch, outcome, replace)

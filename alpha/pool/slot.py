@@ -17,12 +17,15 @@ from alpha.search.stopwatch import now
 
 Inputs = tuple[Action, ...]
 Callback = Callable[[], None]
-Operation = Literal["reset", "step", "save", "load"]
+Operation = Literal["reset", "step", "save", "load", "think"]
 
 
 def is_prefix(step_ids: StepIds | None, goal: StepIds) -> bool:
     """Whether `goal` can be reached from the state `step_ids` by replaying steps alone."""
-    return step_ids is not None and step_ids == goal[: len(step_ids)]
+    if step_ids is None or len(step_ids) > len(goal):
+        return False
+    # A chunk has one parent, so the last step decides.
+    return not step_ids or step_ids[-1] == goal[len(step_ids) - 1]
 
 
 class Costs:
@@ -40,7 +43,9 @@ class Costs:
     def timing(self, operation: Operation) -> Iterator[None]:
         started = now()
         yield
-        seconds = now() - started
+        self.add(operation, now() - started)
+
+    def add(self, operation: Operation, seconds: float) -> None:
         self._seconds[operation] = (self._seconds.get(operation, seconds) + seconds) / 2
 
 
@@ -136,14 +141,15 @@ class Slot:
 
     async def observe(self) -> Observation:
         observation = await self.environment.observe()
-        needless = observation.packed_xml and not self.keeps_xml
-        return observation.model_copy(update={"packed_xml": ""}) if needless else observation
+        # A run moves its screenshots to its folder, and an environment may show the same one in the next run.
+        own = {"screenshot": observation.screenshot.model_copy()}
+        return observation.model_copy(update=own if self.keeps_xml else own | {"packed_xml": ""})
 
     async def replay_step(self, node: Node) -> None:
         """Take the next step on the path to `node`, without observing the result."""
-        index = len(self.step_ids or ())
-        step, seen = node.replay[index]
-        await self.repeat(step, node.step_ids[index], seen)
+        index, trail = len(self.step_ids or ()), node.trail
+        place = trail.places[index]
+        await self.repeat(trail.path.steps[place], trail.step_ids[index], trail.path.state(place))
 
     async def repeat(self, step: Step, chunk: ChunkId | None, seen: Observation | None = None) -> None:
         outputs = await self.act(step.proposal.inputs, chunk, seen)

@@ -53,6 +53,8 @@ class PolicyReply(ReplyModel):
     intent: str = ""
     actions: Sequence[ActionModel]
     note: str = ""
+    summary: str = ""
+    doubt: bool = False
 
     @model_validator(mode="before")
     @classmethod
@@ -63,7 +65,8 @@ class PolicyReply(ReplyModel):
 
     def proposal(self, frame: Frame, locate: Locate) -> Proposal:
         actions = one_step([action for each in self.actions for action in each.actions(frame, locate)])
-        return Proposal(actions=actions, intent=self.intent, note=self.note.strip())
+        memory = {"note": self.note.strip(), "summary": self.summary.strip()}
+        return Proposal(actions=actions, intent=self.intent, doubt=self.doubt, **memory)
 
     def targets(self, frame: Frame) -> list[str]:
         """The distinct target descriptions. Raises `ValueError` if the plan is invalid wherever they are."""

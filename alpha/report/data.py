@@ -1,12 +1,14 @@
 """What a task's page is given. Every figure is worked out here, so the page cannot differ from the search."""
 
 from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from alpha.actions import Code, Program, render
 from alpha.actions.types import Box
 from alpha.report.screens import marks, view
-from alpha.search.events import Expanded, Rooted
+from alpha.search.calls import REVIEW, Called
+from alpha.search.events import Expanded, Reviewed, Rooted
 from alpha.search.records import Observation, Proposal, Step, Verdict
 from alpha.search.tree import Tree
 from alpha.store.findings import labels, rollout_values
@@ -39,6 +41,7 @@ def task_data(history: History) -> Json:
     return {
         "nodes": nodes,
         "sets": [_siblings(number, each, history) for number, each in enumerate(sibling_sets(history), 1)],
+        "reviews": [*_reviews(history)],
         "iterations": history.tree.iterations,
         "chosen": history.chosen.id if history.chosen else None,
         "view": _view(history),
@@ -47,19 +50,36 @@ def task_data(history: History) -> Json:
 
 
 def _figures(history: History) -> Figures:
-    """Each node's iteration, score, value and visits, whenever they changed. The tree is grown again."""
+    """Each node's iteration, score and value, whenever they changed as shown. The tree is grown again.
+
+    Visits change at every iteration below a node, so the page counts those itself.
+    """
     tree = Tree(history.started.config, history.backup)
     figures: Figures = defaultdict(list)
     for root in history.tree.nodes[:1]:
         tree.apply(Rooted(observation=root.observation))
-        figures[0].append((0, None, None, 0))
+        figures[0].append((0, None, None))
     for event in history.expansions:
         before = len(tree.nodes)
         tree.apply(event)
-        for node in (*tree.nodes[event.node].lineage(), *tree.nodes[before:]):
-            rounded = (None if figure is None else round(figure, 4) for figure in (node.score, node.value))
-            figures[node.id].append((tree.iterations, *rounded, node.visits))
+        for id in {event.node, *event.values, *tree.new_values, *range(before, len(tree.nodes))}:
+            node = tree.nodes[id]
+            shown = tuple(None if each is None else round(each, 2) for each in (node.score, node.value))
+            if not figures[id] or figures[id][-1][1:] != shown:
+                figures[id].append((tree.iterations, *shown))
     return figures
+
+
+def _reviews(history: History) -> Iterator[Json]:
+    calls, iteration, number = defaultdict(list), 0, 0
+    for call in (call for call in history.calls if call.key.expansion == REVIEW):
+        calls[call.key.round].append(call)
+    for event in history.events:
+        iteration += isinstance(event, Expanded)
+        if isinstance(event, Reviewed):
+            verdicts = [each.model_dump(include={"score", "reason"}) for each in event.verdicts]
+            yield {"after": iteration, "nodes": event.nodes, "verdicts": verdicts, **_spending(calls[number])}
+            number += 1
 
 
 def _view(history: History) -> Box | None:
@@ -76,7 +96,6 @@ def _siblings(number: int, siblings: Siblings, history: History) -> Json:
     ids: dict[object, int] = {c.sample: n.id for c, n in zip(event.children, siblings.nodes, strict=False)}
     place = siblings.parent.id, siblings.expansion
     failures = (each for each in history.failures if (each.key.node, each.key.expansion) == place)
-    failed = (call for call in calls if call.problem)
     return {
         "parent": siblings.parent.id,
         "iteration": number if expanded else None,
@@ -90,6 +109,13 @@ def _siblings(number: int, siblings: Siblings, history: History) -> Json:
         ],
         "dropped": [_proposal(each.proposal) | {"problem": each.problem} for each in event.dropped],
         "failures": [each.model_dump(include={"problem", "traceback"}) for each in failures],
+        **_spending(calls),
+    }
+
+
+def _spending(calls: Sequence[Called]) -> Json:
+    failed = (call for call in calls if call.problem)
+    return {
         "calls": len(calls),
         "tokens": sum(call.usage.tokens for call in calls if call.usage),
         "cost": total_cost(call.cost_usd for call in calls),
@@ -108,6 +134,7 @@ def _step(step: Step) -> Json:
 
 def _proposal(proposal: Proposal) -> Json:
     words = proposal.model_dump(include={"intent", "note", "reasoning"})
+    words |= proposal.model_dump(include={"summary", "doubt"}, exclude_defaults=True)
     lines = (each.source if isinstance(each, Code | Program) else render([each]) for each in proposal.actions)
     code = ("\n" if any(isinstance(each, Code | Program) for each in proposal.actions) else "; ").join(lines)
     return words | {"code": code, "marks": list(marks(proposal))}

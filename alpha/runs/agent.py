@@ -44,7 +44,7 @@ def active_roles(config: Config) -> dict[Role, RolePart]:
     asked: dict[Role, bool] = {
         "policy": True,
         "judge": strategy.scores_steps or strategy.branches,
-        "reflector": strategy.scores_steps and config.reflect,
+        "reflector": (strategy.scores_steps or strategy.reviews) and config.reflect,
     }
     roles = {}
     for role in filter(asked.get, asked):

@@ -20,6 +20,8 @@ def choose_parts(given: Mapping[str, Any]) -> tuple[list[Loaded], dict[str, Any]
 
     def add(kind: str, usual: str | type | None = None, substitutes: Mapping[type, type] = {}) -> Any:
         part = load(kind, given.get(kind) or usual or SHARED[kind].default)
+        if replacement := part.cls.replacement(given):
+            part = load(kind, replacement)
         parts.append(part._replace(cls=substitutes.get(part.cls, part.cls)))
         defaults.update({**part.cls.defaults_for(given), **defaults})
         return part.cls

@@ -29,6 +29,7 @@ _RETURNS: dict[str, tuple[str, Callable[[Any], bool]]] = {
     "work": ("a Work", lambda v: isinstance(v, Work)),
     "propose": ("a Proposal or None", lambda v: isinstance(v, Proposal | None)),
     "judge": ("a list of Verdicts", _list_of(Verdict)),
+    "review": ("a list of Verdicts", _list_of(Verdict)),
     "reflect": ("a Reflection or None", lambda v: isinstance(v, Reflection | None)),
     "load": ("a list of TaskSpecs", _list_of(TaskSpec)),
     "obstacles": ("a list of strings", _list_of(str)),

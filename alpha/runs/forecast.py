@@ -31,6 +31,7 @@ class Forecast(Record):
     hours: float
     env_hours: float
     cost_usd: float | None
+    warnings: tuple[str, ...] = ()
 
     @classmethod
     def of(cls, plan: Plan, *, resuming: bool = True) -> "Forecast":
@@ -45,11 +46,12 @@ class Forecast(Record):
             tasks=len(specs),
             finished=len(finished),
             skipped=plan.skipped,
+            warnings=plan.warnings,
             without_branching=tuple(spec.task.id for spec in specs if not spec.branching),
             model_calls=sum(count * task.estimate.calls for count, task in kinds),
             resets=sum(count * task.resets for count, task in kinds),
             ceiling=not any(getattr(plan.config, name) for name in SPENDING if name != "max_calls")
-            and not plan.agent.policy.own_models,
+            and not (plan.agent.policy.own_models or (plan.strategy.reviews and not plan.config.max_calls)),
             envs=max((task.envs for _, task in kinds), default=0) * plan.concurrent_tasks,
             hours=round(sum(count * task.hours for count, task in kinds) / plan.concurrent_tasks, 2),
             env_hours=round(sum(count * task.hours * task.envs for count, task in kinds), 2),
@@ -69,6 +71,7 @@ class _Task:
         # Environments beyond an expansion's own look ahead while the judge thinks, and may guess wrong.
         spare = config.look_ahead and strategy.scores_steps and self.envs > (work.first_width or work.width)
         restores = estimate.proposals * (1 + spare) if work.restores is None else work.restores
+        restores = min(restores, estimate.proposals) if work.reviews else restores
         # A judge's copy is restored, and so is the desktop that it has used up.
         restores += (
             4 * (work.iterations * strategy.scores_steps + len(work.comparisons))

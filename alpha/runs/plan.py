@@ -53,6 +53,8 @@ class Shared:
     begun: Sequence[Started] = ()
     """A first event from each of its runs that existed already."""
     untouched: UntouchedScores = field(default_factory=UntouchedScores)
+    warnings: set[str] = field(default_factory=set)
+    """Those that have been given."""
 
 
 @dataclass(frozen=True)
@@ -72,6 +74,7 @@ class Plan:
     exporters: list[Exporter]
     untouched: UntouchedScores
     cache: ReplyCache | None
+    warnings: tuple[str, ...]
 
     @property
     def concurrent_tasks(self) -> int:
@@ -110,13 +113,11 @@ async def planned(tasks: Sources, config: Config, shared: Shared | None = None) 
         _refuse_unless_skipped(skipped, len(specs), config)
         agent = build_agent(config, resources)
         _check_budget(config, strategy, agent)
-        if (
-            agent.judge.uses_desktop
-            and strategy.branches
-            and config.envs == 1
-            and platform.restore == "replay"
-        ):
-            logging.getLogger(__name__).warning(ONE_DESKTOP)
+        warnings = tuple(_warnings(config, strategy, agent, platform))
+        given = shared.warnings if shared else set()
+        for warning in (each for each in warnings if each not in given):
+            given.add(warning)
+            logging.getLogger(__name__).warning("%s", warning)
         out = config.out or new_folder()
         starts = [*first_events(specs, config, platform, resources.prompts, out)]
         saved = matching(out, saved_journals(out), starts, config)
@@ -131,7 +132,29 @@ async def planned(tasks: Sources, config: Config, shared: Shared | None = None) 
             _refuse_unless_skipped(passing, len(specs), config)
         parts, limiter = (agent, strategy, selection, backup), resources.limiter
         yield Plan(
-            config, out, starts, skipped, machines, platform, *parts, limiter, exporters, untouched, cache
+            config,
+            out,
+            starts,
+            skipped,
+            machines,
+            platform,
+            *parts,
+            limiter,
+            exporters,
+            untouched,
+            cache,
+            warnings,
+        )
+
+
+def _warnings(config: Config, strategy: Strategy, agent: Agent, platform: Platform) -> Iterator[str]:
+    if agent.judge.uses_desktop and strategy.branches and config.envs == 1 and platform.restore == "replay":
+        yield ONE_DESKTOP
+    if (steps := Estimate(config, config, strategy, agent).longest_path) < config.max_steps:
+        preset = ", or use --preset long" * strategy.scores_steps
+        yield (
+            f"This budget cannot take a path beyond {steps:,} steps, although max_steps is "
+            f"{config.max_steps:,}. If a task needs more, raise the budget{preset}."
         )
 
 

@@ -90,6 +90,18 @@ class Judge(AgentPart):
         """How many model calls `judge` makes for chunks with these numbers of steps, not counting retries."""
         return 1
 
+    async def review(self, call: Call, path: Path, chunks: Sequence[Sequence[Step]]) -> Sequence[Verdict]:
+        """Score whether the path is still sound, at its end and then after each chunk. `long` asks this.
+
+        It looks for a fall in the scores. By default they are those of `judge`, in one question.
+
+        Args:
+            call: The task, this call's key, and the accounting for model calls.
+            path: The steps before the stretch that is to be reviewed.
+            chunks: That stretch. Each begins where `path` ends, and is longer than the one before.
+        """
+        return await self.judge(call, path, [(), *chunks])
+
     def screens_per_call(self, width: int) -> int:
         return 1 + width
 
@@ -132,6 +144,10 @@ async def verdicts_of(
     judge: Judge, call: Call, path: Path, chunks: Sequence[Sequence[Step]]
 ) -> Sequence[Verdict]:
     verdicts = await judge.judge(call, path, chunks)
-    if len(verdicts) != len(chunks):
-        raise ValueError(f"the judge gave {len(verdicts)} verdicts on {len(chunks)} candidates")
+    require_one_each(verdicts, chunks)
     return verdicts
+
+
+def require_one_each(verdicts: Sequence[Verdict], candidates: Sequence[object]) -> None:
+    if len(verdicts) != len(candidates):
+        raise ValueError(f"the judge gave {len(verdicts)} verdicts on {len(candidates)} candidates")

@@ -12,7 +12,8 @@ from alpha.search.protocols import Desktop
 from alpha.search.records import Proposal, Step, Task
 
 Role = Literal["policy", "judge", "reflector", "grounder"]
-COMPARISON = -1
+# What a key has for its expansion, when its call belongs to none.
+COMPARISON, REVIEW = -1, -2
 
 
 async def no_wait() -> None:
@@ -176,8 +177,10 @@ class Call:
         return replace(self, key=self.key.model_copy(update={"sample": sample}))
 
     def for_comparison(self) -> "Call":
-        # A comparison of whole paths belongs to no expansion.
         return replace(self, key=self.key.model_copy(update={"expansion": COMPARISON}))
+
+    def for_review(self, number: int) -> "Call":
+        return replace(self, key=self.key.model_copy(update={"expansion": REVIEW, "round": number}))
 
     def for_turn(self, turn: int, role: Role = "policy") -> "Call":
         return replace(self, key=self.key.model_copy(update={"turn": turn, "role": role}))

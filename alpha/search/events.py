@@ -57,6 +57,8 @@ class Expanded(Record):
     dropped: tuple[Dropped, ...] = ()
     anchor: Verdict | None = None
     """The judge's verdict on the node itself, given beside those on its children."""
+    followed: bool = False
+    """Whether it only continued a path, with no judge, in a search that judges other iterations."""
     values: dict[int, float] = {}
     """The values that the backup rule changed, by node id. A reader needs no rule of its own."""
 
@@ -85,6 +87,14 @@ class Compared(Record):
     @property
     def discarded_steps(self) -> int:
         return self.check_steps
+
+
+class Reviewed(Record):
+    """The judge was asked whether a path is still sound at each of these consecutive nodes."""
+
+    event: Literal["reviewed"] = "reviewed"
+    nodes: tuple[int, ...]
+    verdicts: tuple[Verdict, ...]
 
 
 class Travel(Record):
@@ -124,4 +134,6 @@ class Lost(Record):
     node: int
 
 
-SearchEvent = Rooted | Called | Failed | Expanded | Compared | Prepared | Restored | Setback | Lost | Timed
+SearchEvent = (
+    Rooted | Called | Failed | Expanded | Compared | Reviewed | Prepared | Restored | Setback | Lost | Timed
+)

@@ -3,16 +3,17 @@
 from collections.abc import Awaitable, Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import islice
 from typing import TypeVar
 
-from alpha.search.agent import Agent, permitted, verdicts_of
+from alpha.search.agent import Agent, Reflector, permitted, require_one_each, verdicts_of
 from alpha.search.budget import Budget
 from alpha.search.calls import Call, Called, CallKey, Role, no_wait
 from alpha.search.chunk import Chunk
 from alpha.search.copies import Copies
 from alpha.search.course import carried_over, on_course
 from alpha.search.duplicates import Chunks, deduplicate, first_duplicate, merge
-from alpha.search.events import Child, Compared, Dropped, Expanded, Lost, SearchEvent
+from alpha.search.events import Child, Compared, Dropped, Expanded, Lost, Reviewed, SearchEvent
 from alpha.search.node import Node
 from alpha.search.protocols import Fault, Pool
 from alpha.search.records import Proposal, Reflection, Task, Verdict
@@ -24,7 +25,12 @@ from alpha.search.together import together
 from alpha.search.tree import Tree
 
 T = TypeVar("T")
-_UNJUDGED = Verdict(score=None)
+# The steps for which a path that is being followed is still shown its last reflection.
+ADVICE_LASTS = 12
+
+
+def _unjudged(chunks: Chunks) -> tuple[Child, ...]:
+    return tuple(Child(sample=0, steps=steps, verdict=Verdict(score=None)) for steps in chunks.values())
 
 
 class BudgetSpent(Exception):
@@ -125,8 +131,66 @@ class Search:
         chunks, dropped = await self._run_chunks(
             [await self._draw(Chunk(self.pool, node, 0), None, None)], None
         )
-        children = tuple(Child(sample=0, steps=steps, verdict=_UNJUDGED) for steps in chunks.values())
-        return await self._conclude(node, Expanded(node=node.id, children=children, dropped=dropped))
+        return await self._conclude(node, Expanded(node=node.id, children=_unjudged(chunks), dropped=dropped))
+
+    async def follow(self, node: Node, *, reflect: bool = False) -> list[Node]:
+        """Like `advance`, for a strategy that may soon go back a few steps. Only a done or fail is judged.
+
+        The policy is told what has been tried from `node`. A repeat of that only adds to its `samples`.
+
+        Args:
+            node: Any node whose path has not ended or reached `max_steps`.
+            reflect: Ask the reflector first. Otherwise recent advice is shown again.
+        """
+        if (earlier := self._begin(node, within_budget=not self.budget.ended)) is not None:
+            return earlier
+        self.pool.on_follow(node)
+        advice = node.advice or carried_over(node)
+        if reflect and self.agent.reflector and self.budget.calls_left > self.settings.chunk:
+            advice = await self._reflection(self.agent.reflector, node)
+        advice = advice if advice and advice.age < ADVICE_LASTS else None
+        sample = await self._sample(node, 1, advice, thrifty=False)
+        distinct, duplicates = await deduplicate(self.agent, node, sample)
+        chunks, dropped = await self._run_chunks(distinct, advice)
+        chunks, duplicates = merge(self.agent, node, chunks, duplicates)
+        outcome = Expanded(node=node.id, reflection=advice, duplicates=tuple(duplicates), dropped=dropped)
+        lengths = [len(steps) for steps in chunks.values() if steps[-1].proposal.ending]
+        if lengths and self._affords_verdicts(lengths + [0] * self.settings.anchor):
+            children, anchor = await self._judge(node, chunks)
+            return await self._conclude(
+                node, outcome.model_copy(update={"children": children, "anchor": anchor})
+            )
+        return await self._conclude(
+            node, outcome.model_copy(update={"children": _unjudged(chunks), "followed": True})
+        )
+
+    async def review(self, node: Node, length: int) -> dict[Node, Verdict]:
+        """Ask the judge whether the path to `node` is still sound. It is no iteration, and changes no value.
+
+        Args:
+            node: The end of the stretch to review.
+            length: The most chunks in that stretch.
+
+        Returns:
+            A verdict on the node before the stretch, and on each of its own, in order. It is empty if the calls
+            that are left do not pay for that.
+        """
+        if self.budget.ended:
+            raise BudgetSpent
+        first, *stretch = nodes = [*islice(node.lineage(), length + 1)][::-1]
+        if not self._affords_verdicts([each.depth - first.depth for each in nodes]):
+            return {}
+        if not (verdicts := self.log.verdicts(Reviewed, self.tree, nodes)):
+            self.admit()
+            self.pool.on_follow(self.tree.nodes[-1])
+            call, whole = self._call(node, "judge").for_review(self.tree.reviews), node.path
+            chunks = [whole.steps[first.depth : each.depth] for each in stretch]
+            verdicts = await self._ask(
+                "judging", self.agent.judge.review(call, whole.until(first.depth), chunks)
+            )
+            require_one_each(verdicts, nodes)
+            self.emit(Reviewed(nodes=tuple(each.id for each in nodes), verdicts=tuple(verdicts)))
+        return dict(zip(nodes, verdicts, strict=True))
 
     async def compare(self, nodes: Sequence[Node]) -> Node:
         """Have the judge score the whole paths to `nodes` together, and return the best. No value changes.
@@ -134,11 +198,11 @@ class Search:
         Ties and unreadable verdicts favour the first. If every path is a fail that the judge rejects, the
         result is the parent of the best one.
         """
-        if not (compared := self.log.comparison(self.tree, nodes)):
+        if not (verdicts := self.log.verdicts(Compared, self.tree, nodes)):
             call = self._call(self.tree.root, "judge").for_comparison()
             verdicts = await self._verdicts(call, self.tree.root, nodes)
-            self.emit(compared := Compared(nodes=tuple(node.id for node in nodes), verdicts=tuple(verdicts)))
-        scores = {node: verdict.score or 0 for node, verdict in zip(nodes, compared.verdicts, strict=True)}
+            self.emit(Compared(nodes=tuple(node.id for node in nodes), verdicts=tuple(verdicts)))
+        scores = {node: verdict.score or 0 for node, verdict in zip(nodes, verdicts, strict=True)}
         best = max(nodes, key=lambda node: (not node.rejected_fail(scores[node]), scores[node]))
         return best.parent if best.parent and best.rejected_fail(scores[best]) else best
 
@@ -165,6 +229,9 @@ class Search:
         candidates = [self.settings.chunk] * width + [0] * self.settings.anchor
         return self._reflects(node) + width * self.settings.chunk + self.agent.judge.calls(candidates)
 
+    def _affords_verdicts(self, lengths: list[int]) -> bool:
+        return self.agent.judge.calls(lengths) <= self.budget.calls_left
+
     def _reflects(self, node: Node | None) -> bool:
         needless = node and not self.settings.reflect_on_course and on_course(self.tree, node)
         return bool(self.agent.reflector and self.tree.root.children and not needless)
@@ -172,8 +239,12 @@ class Search:
     async def _reflect(self, node: Node) -> Reflection | None:
         if (reflector := self.agent.reflector) is None or not self._reflects(node):
             return carried_over(node)
-        call = self._call(node, "reflector")
-        return await self._ask("reflecting", reflector.reflect(call, self.tree, node))
+        return await self._reflection(reflector, node)
+
+    async def _reflection(self, reflector: Reflector, node: Node) -> Reflection | None:
+        return await self._ask(
+            "reflecting", reflector.reflect(self._call(node, "reflector"), self.tree, node)
+        )
 
     async def _sample(
         self, node: Node, width: int, reflection: Reflection | None, *, thrifty: bool

@@ -1,6 +1,6 @@
 """A node of the search tree."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -29,6 +29,24 @@ The actions alone would not identify it: two desktops that perform the same ones
 """
 
 
+class Trail(NamedTuple):
+    """How a node is reached from the first state."""
+
+    path: Path
+    step_ids: StepIds
+    places: list[int]
+    """For each of `step_ids`, its step's index in the path."""
+
+    def then(self, nodes: Sequence["Node"]) -> "Trail":
+        steps = [(node.chunk, step) for node in nodes if node.chunk for step in node.steps]
+        acting = [place for place, (_, step) in enumerate(steps) if step.proposal.inputs]
+        return Trail(
+            self.path.then([step for _, step in steps]),
+            self.step_ids + [steps[place][0] for place in acting],
+            self.places + [len(self.path.steps) + place for place in acting],
+        )
+
+
 @dataclass(eq=False)
 class Node:
     """A state, and the chunk of steps that led to it from its parent. Only the tree may change one."""
@@ -44,8 +62,12 @@ class Node:
     chunk: ChunkId | None = None
     verdict: Verdict = field(default_factory=lambda: Verdict(score=None))
     """What the judge said."""
+    review: Verdict | None = field(default=None, repr=False)
+    """The judge's latest view of whether the path is still sound here. It is no part of any value."""
     # What the policy was told when it proposed the chunk.
     reflection: Reflection | None = field(default=None, repr=False)
+    # What it was told when this node was last expanded.
+    advice: Reflection | None = field(default=None, repr=False)
     score: float | None = None
     """The verdict's score, after any correction by an anchor. None if it is unscored or was refuted."""
     depth: int = 0
@@ -70,6 +92,8 @@ class Node:
     """The node at or below it that is the best to submit, if any may be."""
     # The sort key for that. It is None for a node that is never submitted.
     rank: tuple[bool, float, bool, bool, int] | None = None
+    _judged_ancestor: "Node | None" = field(default=None, repr=False)
+    _trail: Trail | None = field(default=None, repr=False)
 
     def finished(self, at_least: float = CREDIBLE) -> bool:
         """Whether its path ends in done or fail, with a score of `at_least` or more from the judge."""
@@ -84,7 +108,10 @@ class Node:
     @property
     def estimate(self) -> float:
         """Its score or, when it is unscored, that of its nearest scored ancestor, or else 0.1."""
-        return next((node.score for node in self.lineage() if node.score is not None), UNKNOWN)
+        node: Node | None = self
+        while node and node.score is None:
+            node = node._judged_ancestor
+        return UNKNOWN if node is None or node.score is None else node.score
 
     @property
     def q(self) -> float:
@@ -100,27 +127,34 @@ class Node:
     def acted(self) -> bool:
         return any(step.proposal.inputs for step in self.steps)
 
-    @cached_property
+    @property
     def path(self) -> Path:
         """All the steps from the first state."""
-        nodes = list(self.lineage())[::-1]
-        return Path(start=nodes[0].observation, steps=tuple(step for node in nodes for step in node.steps))
+        return self.trail.path
 
-    @cached_property
+    @property
     def step_ids(self) -> StepIds:
-        nodes = list(self.lineage())[::-1]
-        return [node.chunk for node in nodes for step in node.steps if node.chunk and step.proposal.inputs]
+        return self.trail.step_ids
 
-    @cached_property
-    def replay(self) -> list[tuple[Step, Observation]]:
-        # For each of `step_ids`: the step, and the state in which it was taken.
-        steps = zip(self.path.steps, self.path.observations, strict=False)
-        return [(step, before) for step, before in steps if step.proposal.inputs]
+    @property
+    def trail(self) -> Trail:
+        # It is taken over from the nearest ancestor that has one, since keeping all takes quadratic memory.
+        if trail := self._trail:
+            return trail
+        below = []
+        for node in self.lineage():
+            if trail := node._trail:
+                node._trail = None
+                break
+            below.append(node)
+        self._trail = trail = (trail or Trail(Path(start=node.observation), [], [])).then(below[::-1])
+        return trail
 
     def child(self, id: int, sample: int, steps: tuple[Step, ...]) -> "Node":
         # A node for a chunk of the present expansion. It joins `children` only once it has been judged.
-        chunk = ChunkId(self.id, self.expansions, sample)
-        return Node(id, self, steps[-1].observation, steps, chunk, depth=self.depth + len(steps))
+        chunk, depth = ChunkId(self.id, self.expansions, sample), self.depth + len(steps)
+        judged = self._judged_ancestor if self.verdict.score is None else self
+        return Node(id, self, steps[-1].observation, steps, chunk, depth=depth, _judged_ancestor=judged)
 
     def steps_below(self, ancestor: "Node") -> tuple[Step, ...]:
         return self.steps if self.parent is ancestor else self.path.steps[ancestor.depth :]

@@ -66,6 +66,9 @@ class Pool(Protocol):
     def on_expand(self, node: Node, width: int) -> None:
         """This node is being expanded, and up to `width` steps will be taken from it."""
 
+    def on_follow(self, node: Node) -> None:
+        """The search is continuing one path from this node, and may soon go back a few steps."""
+
     def step_early(self, inputs: tuple[Action, ...]) -> None:
         """This is probably one of those steps, and may be taken now if an environment is ready."""
 

@@ -2,13 +2,23 @@
 
 import hashlib
 import io
+import pathlib
 import re
 from collections.abc import Sequence
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, lru_cache
+from typing import TYPE_CHECKING, Any, Self
 
 from PIL import Image
-from pydantic import Field, JsonValue, SerializationInfo, ValidationInfo, model_serializer, model_validator
+from pydantic import (
+    Field,
+    JsonValue,
+    ModelWrapValidatorHandler,
+    SerializationInfo,
+    ValidationInfo,
+    field_validator,
+    model_serializer,
+    model_validator,
+)
 
 from alpha.actions import Action, Done, Fail, Point, Size
 from alpha.record import Record
@@ -24,7 +34,7 @@ class Screenshot(Record):
     """An image of the screen. A run stores each one once, by its hash."""
 
     png: bytes = Field(repr=False)
-    """The bytes of a PNG file."""
+    """The bytes of a PNG file. Once a run has stored them, they are read from its folder when needed."""
     size: Size
     """Its width and height in pixels."""
 
@@ -38,22 +48,46 @@ class Screenshot(Record):
     def digest(self) -> str:
         return hashlib.sha256(self.png).hexdigest()
 
+    def move_to(self, file: pathlib.Path) -> None:
+        # The file holds the bytes, so from now on `png` reads them from there.
+        vars(self).update(digest=self.digest, file=file)
+        vars(self).pop("png", None)
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any:
+            return self.file.read_bytes() if name == "png" else super().__getattr__(name)
+
+    def __getstate__(self) -> dict[Any, Any]:
+        # Another process may be on another machine.
+        return super().__getstate__() | {"__dict__": {"png": self.png, "size": self.size}}
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Screenshot) and (self.digest, self.size) == (other.digest, other.size)
+
+    def __hash__(self) -> int:
+        return hash(self.digest)
+
     def _repr_png_(self) -> bytes:
         return self.png
 
-    # In JSON it is only a hash. The pydantic context maps hashes to bytes.
+    # In JSON it is only a hash. A writer's context collects screenshots, and a reader's finds their files.
     @model_serializer
     def _by_hash(self, info: SerializationInfo) -> dict[str, Any]:
         if info.context is not None:
-            info.context[self.digest] = self.png
+            info.context.append(self)
         return {"digest": self.digest, "size": self.size}
 
-    @model_validator(mode="before")
+    @model_validator(mode="wrap")
     @classmethod
-    def _from_hash(cls, data: Any, info: ValidationInfo) -> Any:
-        if info.context is not None and isinstance(data, dict) and "digest" in data:
-            return {"png": info.context[data["digest"]], "size": data["size"]}
-        return data
+    def _from_hash(cls, data: Any, validate: ModelWrapValidatorHandler[Self], info: ValidationInfo) -> Self:
+        if info.context is None or not (isinstance(data, dict) and "digest" in data):
+            return validate(data)
+        screenshot = validate({"png": b"", "size": data["size"]})
+        if file := info.context(data["digest"]):
+            vars(screenshot)["digest"] = data["digest"]
+            screenshot.move_to(file)
+        return screenshot
 
 
 class Task(Record):
@@ -96,6 +130,12 @@ class Element(Record):
         return left + width // 2, top + height // 2
 
 
+@lru_cache(maxsize=10_000)
+def _shared(element: Element) -> Element:
+    """An equal one that exists already, if there is one. Most widgets stay the same from step to step."""
+    return element
+
+
 class Observation(Record):
     """What an environment shows at one moment."""
 
@@ -107,6 +147,11 @@ class Observation(Record):
     """The titles of the open windows, the frontmost first, where an environment needs them."""
     # The guest's own XML for `elements`, compressed, in base64. It is kept only for a policy that asks.
     packed_xml: str = Field("", repr=False)
+
+    @field_validator("elements")
+    @classmethod
+    def _share(cls, elements: tuple[Element, ...]) -> tuple[Element, ...]:
+        return tuple(map(_shared, elements))
 
     def _repr_png_(self) -> bytes:
         return self.screenshot.png
@@ -120,7 +165,11 @@ class Proposal(Record):
     intent: str = ""
     """What the step is for, in a few words."""
     note: str = ""
-    """A fact worth remembering. Every later step of the path is shown it."""
+    """A fact worth remembering. Later steps of the path are shown it, until a `summary` replaces it."""
+    summary: str = ""
+    """All that later steps should remember. It replaces the path's earlier notes and summary."""
+    doubt: bool = False
+    """Whether the policy suspects that its path has gone wrong. `long` then has it reviewed at once."""
     reasoning: str = ""
     """The policy's own account, for the report. No model is shown it."""
     targets: tuple[str, ...] = ()
@@ -209,12 +258,26 @@ class Path(Record):
 
     @property
     def notes(self) -> list[str]:
-        """The policy's notes, oldest first and each once."""
+        """All of the policy's notes, oldest first and each once."""
         return list(dict.fromkeys(step.proposal.note for step in self.steps if step.proposal.note))
+
+    @property
+    def changed_nothing(self) -> bool:
+        # Whether its last step left the screen as it was, and gave no output.
+        steps = len(self.steps)
+        return bool(steps) and self.state(steps - 1) == self.observation and not self.steps[-1].outputs
+
+    def state(self, steps: int) -> Observation:
+        """The state after so many `steps`."""
+        return self.steps[steps - 1].observation if steps else self.start
+
+    def until(self, steps: int) -> "Path":
+        """This path, cut off after so many `steps`."""
+        return self.model_copy(update={"steps": self.steps[:steps]})
 
     def then(self, steps: Sequence[Step]) -> "Path":
         """This path, continued by `steps`."""
-        return Path(start=self.start, steps=(*self.steps, *steps))
+        return self.model_copy(update={"steps": self.steps + tuple(steps)})
 
 
 class Condition(Record):

@@ -7,8 +7,9 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 
 from alpha.search.calls import Called, CallKey
-from alpha.search.events import Compared, Expanded, Lost, SearchEvent
+from alpha.search.events import Compared, Expanded, Lost, Reviewed, SearchEvent
 from alpha.search.node import Node
+from alpha.search.records import Verdict
 from alpha.search.tree import Tree
 
 
@@ -36,11 +37,13 @@ class ResumeLog:
         self._skip_to_the_end(tree)
         return []
 
-    def comparison(self, tree: Tree, nodes: Sequence[Node]) -> Compared | None:
-        """What comparing these paths gave, or None if that is still to be done."""
+    def verdicts(
+        self, kind: type[Compared | Reviewed], tree: Tree, nodes: Sequence[Node]
+    ) -> Sequence[Verdict] | None:
+        """What comparing or reviewing these nodes gave, or None if that is still to be done."""
         outcome = self._next_outcome(tree)
-        if isinstance(outcome, Compared) and outcome.nodes == tuple(node.id for node in nodes):
-            return outcome
+        if isinstance(outcome, kind) and outcome.nodes == tuple(node.id for node in nodes):
+            return outcome.verdicts
         self._skip_to_the_end(tree)
         return None
 
@@ -63,12 +66,12 @@ class ResumeLog:
         """Whether this is a free call, such as the local agent's, that has been counted already."""
         return called.free and self.recall(called.key, called.attempt, called.wording) is not None
 
-    def _next_outcome(self, tree: Tree) -> Expanded | Compared | Lost | None:
+    def _next_outcome(self, tree: Tree) -> Expanded | Compared | Reviewed | Lost | None:
         while self._events:
             tree.apply(event := self._events.popleft())
             if isinstance(event, Called):
                 self._replies.append(event)
-            elif isinstance(event, Expanded | Compared | Lost):
+            elif isinstance(event, Expanded | Compared | Reviewed | Lost):
                 self._replies.clear()
                 return event
         return None

@@ -3,6 +3,7 @@
 from alpha.parts import Settings, setting
 
 MAX_ITERATIONS = 10_000
+MAX_STEPS = 2_000
 SPENDING = ("max_calls", "max_total_steps", "max_total_tokens", "max_dollars", "max_seconds")
 BUDGETS = ("iterations", *SPENDING)
 """Giving any of these replaces a strategy's default budget."""
@@ -27,7 +28,7 @@ class Budgets(Settings):
 class SearchSettings(Budgets):
     width: int = setting(5, "Proposals sampled in each expansion, or rollouts for best-of-n.", ge=1, le=16)
     chunk: int = setting(1, "The most steps between a node and its child.", ge=1, le=100)
-    max_steps: int = setting(50, "The most steps on one path.", ge=1, le=500)
+    max_steps: int = setting(50, "The most steps on one path.", ge=1, le=MAX_STEPS)
     confirm: float = setting(0.9, "The judge's score at which a finished path ends the search.", gt=0, le=1)
     allow_code: bool = setting(False, "Let a step run bash or Python in the guest.")
     dedup: bool = setting(True, "Drop a proposal that does the same as an earlier sibling.")

@@ -26,6 +26,10 @@ class Work(NamedTuple):
     """How often it returns to an earlier node. None means once for every proposal."""
     first_width: int | None = None
     """The proposals in its narrowest iterations, if that is less than `width`."""
+    reviews: int = 0
+    """Its usual number of calls to `Search.review`."""
+    stretch: int = 0
+    """The states in each of those."""
 
 
 class Strategy(Part):
@@ -35,6 +39,8 @@ class Strategy(Part):
     """False if it only ever continues one path. Its result is then reported as a single attempt."""
     scores_steps: ClassVar[bool] = True
     """False if it takes steps with `Search.advance`, which asks neither the judge nor the reflector."""
+    reviews: ClassVar[bool] = False
+    """True if it uses `Search.follow` and `Search.review`, and so asks both although it scores no step."""
     selects: ClassVar[bool] = True
     """False if it never calls `Search.select`. A run then refuses `--select` and that rule's settings."""
     default_judge: ClassVar[str | type] = "comparative"

@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 from alpha.search.budget import Spent
 from alpha.search.corrections import recalibrate, refuted
 from alpha.search.display import tree_as_html
-from alpha.search.events import Child, Expanded, Lost, Rooted, SearchEvent
+from alpha.search.events import Child, Expanded, Lost, Reviewed, Rooted, SearchEvent
 from alpha.search.node import Node
 from alpha.search.records import Reflection
 from alpha.search.settings import SearchSettings
@@ -30,6 +30,9 @@ class Tree:
         self.nodes: list[Node] = []
         """In the order of their ids."""
         self.spent = Spent()
+        self.reviews = 0
+        self.followed: list[int] = []
+        """The iterations that only continued a path."""
         self.new_values: dict[int, float] = {}
         """The values that the latest expansion changed, by node id."""
         self._settings = settings
@@ -54,13 +57,17 @@ class Tree:
         return tree_as_html(self.root, self.best) if self.nodes else None
 
     def apply(self, event: SearchEvent) -> None:
-        # This takes time in proportion to the node's depth, whatever the tree's size.
+        # A new score takes time in proportion to the node's depth, whatever the tree's size.
         self.spent.add(event)
         match event:
             case Rooted():
                 self.nodes.append(Node(0, None, event.observation))
             case Expanded():
                 self._grow(self.nodes[event.node], event)
+            case Reviewed():
+                self.reviews += 1
+                for id, verdict in zip(event.nodes, event.verdicts, strict=True):
+                    self.nodes[id].review = verdict
             case Lost():
                 self._lose(self.nodes[event.node])
 
@@ -71,14 +78,21 @@ class Tree:
                 self.nodes[duplicate.child].samples += 1
             elif duplicate.of in children:
                 children[duplicate.of].samples += 1
-        node.expansions += 1
+        node.expansions, node.advice = node.expansions + 1, event.reflection
         if event.anchor and event.anchor.score is not None:
             recalibrate(node, event.anchor.score, [*filter(self._correctable, children.values())])
         if refuted(node, self._settings.refute):
             node.score = None
         self.new_values = {}
-        for changed in (*children.values(), *node.lineage()):
-            self._refresh(changed)
+        self.followed += [self.iterations] * event.followed
+        for child in children.values():
+            self._refresh(child)
+        scored = event.anchor or any(child.score is not None for child in node.children)
+        for above in node.lineage():
+            before = above.open, above.best
+            self._refresh(above)
+            if not scored and before == (above.open, above.best):
+                break
         for id, value in event.values.items():
             self.nodes[id].value = value
 

@@ -57,6 +57,9 @@ class SimulatedReflector(Simulated, Reflector):
 class Comparative(Simulated, ComparativeJudge):
     """The candidates of one call share that call's bias."""
 
+    async def review(self, call: Call, path: Path, chunks: Chunks) -> list[Verdict]:
+        return await self.grade(call, path, [(), *chunks])
+
 
 class Independent(Simulated, IndependentJudge):
     """Each candidate has a call, and so a bias, of its own."""

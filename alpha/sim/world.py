@@ -12,14 +12,25 @@ from typing import NamedTuple
 from alpha.actions import Action, Done, Type
 from alpha.parts import Settings
 from alpha.search.records import Element, Observation, Proposal, Screenshot
-from alpha.sim.settings import SimSettings
+from alpha.sim.settings import LONG, SIM, SimSettings
 
-EASY, HARD = (0.8, 0.98), (0.05, 0.35)
-"""The ranges of the chance that the policy proposes the right step."""
+
+class Kind(NamedTuple):
+    easy: tuple[float, float]
+    """The range of the chance that the policy proposes the right step, at an easy one."""
+    start: float
+    """The judge's true view of the first state."""
+    progress: float
+    """How much that rises along the right steps."""
+
+
+# The judge of a long task is asked whether the path is on course, since one step in hundreds is no progress.
+KINDS = {SIM: Kind((0.8, 0.98), 0.1, 0.7), LONG: Kind((0.97, 1), 0.55, 0.2)}
+HARD = 0.05, 0.35
 UNDOING = 0.7
 MISTAKES = 4
-# The judge's true view, on the rubric's scale. It sees a mistake only dimly, even one that is fatal.
-START, PROGRESS, FINISHED = 0.1, 0.7, 0.95
+FINISHED = 0.95
+# The judge sees a mistake only dimly, even one that is fatal.
 DETOUR, FATAL, FALSE_DONE = 0.1, 0.15, 0.2
 
 NEXT, UNDO = "next", "undo"
@@ -73,18 +84,21 @@ class _Place(NamedTuple):
 class World:
     def __init__(self, task: str, settings: SimSettings) -> None:
         self._task, self._settings = task, settings
+        self._kind = KINDS[task.rpartition("-")[0]]
         self._places: dict[State, _Place] = {}
         random = Random(task)
         self.depth = random.randint(settings.sim_min_depth, settings.sim_max_depth)
         hard = [random.random() < settings.sim_hard_steps for _ in range(self.depth)]
         # Saying done is one more step, and an easy one.
-        self._chances = [random.uniform(*HARD if is_hard else EASY) for is_hard in (*hard, False)]
+        self._chances = [random.uniform(*HARD if each else self._kind.easy) for each in (*hard, False)]
 
     def solved(self, state: State) -> bool:
         return state == (self.depth, ())
 
     def propose(self, state: State, random: Random) -> Proposal:
         place = self._places.get(state) or self._places.setdefault(state, self._place(state))
+        if self._settings.sim_flawless:
+            return place.right
         if random.random() < self._settings.sim_repetition:
             return place.favourite
         return place.right if random.random() < place.chance else random.choice(place.wrong)
@@ -93,7 +107,7 @@ class World:
         """The judge's score for a state, given the bias of the call in which it is judged."""
         settings = self._settings
         lasting = Random(f"{self._task} judge {state} {ended}")
-        score = START + PROGRESS * min(state.position / self.depth, 1)
+        score = self._kind.start + self._kind.progress * min(state.position / self.depth, 1)
         score -= sum(FATAL if mistake.startswith("fatal") else DETOUR for mistake in state.mistakes)
         if ended:
             score = FINISHED if self.solved(state) else score - FALSE_DONE

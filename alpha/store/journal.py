@@ -6,7 +6,6 @@ import logging
 import os
 import re
 import uuid
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -19,7 +18,7 @@ from pydantic import TypeAdapter
 from alpha.envs.backend import TaskSpec
 from alpha.errors import InputError
 from alpha.search.events import Rooted
-from alpha.search.records import Task
+from alpha.search.records import Screenshot, Task
 from alpha.store.history import FORMAT, Audited, Ended, Event, History, Resumed, Started
 from alpha.store.labels import LABEL_EVENT
 from alpha.store.migrations import backup_of, migrated
@@ -54,18 +53,26 @@ class _Screenshots:
     damaged: list[str] = field(default_factory=list)
     """The files that have been asked for, and were missing or changed."""
 
-    def __getitem__(self, digest: str) -> bytes:
+    def find(self, digest: str) -> Path | None:
         if not re.fullmatch(r"[0-9a-f]{64}", digest):
             raise ValueError("not a screenshot's hash")
-        with suppress(OSError):
-            if hashlib.sha256(png := (self.folder / f"{digest}.png").read_bytes()).hexdigest() == digest:
-                return png
+        if self._holds(digest):
+            return self._file(digest)
         self.damaged.append(f"{self.folder.name}/{digest}.png")
-        return b""
+        return None
 
-    def __setitem__(self, digest: str, png: bytes) -> None:
-        if not (file := self.folder / f"{digest}.png").exists() or file.read_bytes() != png:
-            write_whole(file, png)
+    def store(self, screenshot: Screenshot) -> Path:
+        if not self._holds(screenshot.digest):
+            write_whole(self._file(screenshot.digest), screenshot.png)
+        return self._file(screenshot.digest)
+
+    def _file(self, digest: str) -> Path:
+        return self.folder.absolute() / f"{digest}.png"
+
+    def _holds(self, digest: str) -> bool:
+        with suppress(OSError):
+            return hashlib.sha256(self._file(digest).read_bytes()).hexdigest() == digest
+        return False
 
 
 class Journal:
@@ -93,9 +100,9 @@ class Journal:
     def create(self, start: Started) -> None:
         write_whole(self._file, self._line(start) + b"\n")
 
-    def append(self, event: Event, *, durably: bool = False) -> None:
-        """Screenshots are stored before the line that refers to them."""
-        line = self._line(event)
+    def append(self, event: Event, *, durably: bool = False, moving: bool = False) -> None:
+        """Screenshots are stored before the line that refers to them. With `moving`, they leave memory."""
+        line = self._line(event, moving=moving)
         if isinstance(event, Rooted):
             self._forget_nodes()
         append_line(self._file, line, durably=durably)
@@ -143,12 +150,14 @@ class Journal:
         self.audit.remove()
         self.labels.move_to(self._run / DAMAGED / f"labels-{self.name}-{uuid.uuid4().hex[:8]}.jsonl")
 
-    def _line(self, event: Event) -> bytes:
+    def _line(self, event: Event, *, moving: bool = False) -> bytes:
         # They are not written from inside pydantic, which would hide a full disk in an error of its own.
-        screenshots: dict[str, bytes] = {}
+        screenshots: list[Screenshot] = []
         line = _EVENT.dump_json(event, context=screenshots)
-        for digest, png in screenshots.items():
-            self._screenshots[digest] = png
+        for screenshot in screenshots:
+            file = self._screenshots.store(screenshot)
+            if moving:
+                screenshot.move_to(file)
         return line
 
     def _read(self, *, screens: bool, end: int | None = None) -> tuple[History, int]:
@@ -158,7 +167,7 @@ class Journal:
         history = History(started, backup_of(first) if first else None)
         if not first:
             return _damaged(history, f"line 1 of {self._file} cannot be read"), 0
-        screenshots = self._screenshots if screens else defaultdict[str, bytes](bytes)
+        find = self._screenshots.find if screens else lambda digest: None
         lines, lacking = [*enumerate(whole_lines(self._file)[:end], 1)], self._screenshots.damaged
         whole = 0 if lacking else len(lines)
         for number, line in lines[1:]:
@@ -166,7 +175,7 @@ class Journal:
                 if line.startswith(b'{"event":"resumed"'):
                     history.apply(Resumed.model_validate(migrated(json.loads(line))))
                 else:
-                    history.apply(_EVENT.validate_json(line, context=screenshots))
+                    history.apply(_EVENT.validate_json(line, context=find))
             except _UNREADABLE:
                 # The line may have been applied in part.
                 history, whole = self._read(screens=screens, end=number - 1)
@@ -185,7 +194,7 @@ class Journal:
         for file in chain([self._file], _siblings(self._file)):
             with suppress(*_UNREADABLE):
                 started = Started.model_validate(
-                    migrated(line := _first_line(file)), context=self._screenshots
+                    migrated(line := _first_line(file)), context=self._screenshots.find
                 )
                 return (
                     (started, line) if file == self._file else (_in_the_place_of(self._file, started), None)

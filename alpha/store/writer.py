@@ -63,4 +63,4 @@ class JournalWriter:
     def _write(self, event: Event, previous: Future[None]) -> None:
         previous.result()
         with self._saving():
-            self._journal.append(event, durably=isinstance(event, Called) and not event.free)
+            self._journal.append(event, durably=isinstance(event, Called) and not event.free, moving=True)

@@ -14,8 +14,11 @@ ADAPTIVE = {"anchor": True, "widen": 5, "first_width": 2, "doubt": 0.05, "refute
 ADAPTIVE |= {"merge": True, "reflect_on_course": False, "anchor_endings": False}
 
 
-class MCTSSettings(Settings):
-    preset: Literal["paper", "adaptive"] = setting("paper", "A set of defaults for the search.")
+class PresetSettings(Settings):
+    preset: Literal["paper", "adaptive", "long"] = setting("paper", "A set of defaults for the search.")
+
+
+class MCTSSettings(PresetSettings):
     first_width: int | None = setting(None, "Proposals in a node's first expansion.", ge=1, le=16)
 
 
@@ -37,6 +40,10 @@ class MCTS(Strategy):
 
     def work(self, settings: SearchSettings, iterations: int) -> Work:
         return Work(iterations, settings.width, first_width=self.settings.first_width)
+
+    @classmethod
+    def replacement(cls, given: Mapping[str, Any]) -> str | None:
+        return "long" if given.get("preset") == "long" else None
 
     @classmethod
     def defaults_for(cls, given: Mapping[str, Any]) -> Mapping[str, object]:

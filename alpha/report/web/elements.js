@@ -17,10 +17,18 @@ const figure = (value) => (value === null ? "–" : value.toFixed(2));
 const caption = (step) => step.intent || step.code;
 const title = (node) => node.steps.map(caption).join(", ") || "The first state";
 
-/** A node's score, value and visits once that iteration had ended. */
+/** A node's score and value once that iteration had ended. */
 function figuresAt(node, iteration) {
-  const [, score, value, visits] = node.figures.findLast(([when]) => when <= iteration) ?? node.figures[0];
-  return { score, value, visits };
+  const [, score, value] = node.figures.findLast(([when]) => when <= iteration) ?? node.figures[0];
+  return { score, value };
+}
+
+/** Give each node its `visits`, the scores at or below it, and its latest `review`. Parents are listed first. */
+function countAt(listed, iteration) {
+  for (const node of listed) Object.assign(node, { visits: Number(figuresAt(node, iteration).score !== null), review: null });
+  for (const node of listed.slice(1).reverse()) data.nodes[node.parent].visits += node.visits;
+  for (const { nodes, verdicts } of data.reviews.filter(({ after }) => after <= iteration))
+    nodes.forEach((id, index) => (data.nodes[id].review = verdicts[index]));
 }
 
 /** What the restores and the audit found. A `brief` badge is only its sign. */

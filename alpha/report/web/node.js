@@ -3,12 +3,12 @@
 
 function drawNode(element, node, iteration) {
   const { nodes, sets } = data;
-  const { value, visits } = figuresAt(node, iteration);
+  const { value } = figuresAt(node, iteration);
   const known = sets.filter((set) => (set.iteration ?? 0) <= iteration);
   const section = (heading, set) => drawSet(heading, set, node);
   const screens = [nodes[node.parent]?.screen, ...node.steps.map((step) => step.screen)];
   const unchanged = JSON.stringify(screens.at(-2)) === JSON.stringify(node.screen);
-  const facts = [`value ${figure(value)}`, `visits ${visits}`, `depth ${node.depth}`];
+  const facts = [`value ${figure(value)}`, `visits ${node.visits}`, `depth ${node.depth}`];
   element.replaceChildren(
     html(
       "div",
@@ -29,6 +29,9 @@ function drawNode(element, node, iteration) {
       data.open &&
         html("p", { class: "quiet" }, "To use this desktop: ", html("code", { class: "command" }, `${data.open} ${node.id}`)),
       node.steps.map(({ note }) => note && html("p", {}, html("b", {}, "Noted: "), note)),
+      node.steps.map(({ summary }) => summary && html("p", {}, html("b", {}, "Summed up: "), summary)),
+      node.steps.some(({ doubt }) => doubt) && html("p", { class: "notice" }, "The policy suspected that the path had gone wrong."),
+      data.reviews.filter((each) => each.after <= iteration && each.nodes.includes(node.id)).map((each) => drawReview(each, node)),
       known
         .filter((set) => set.nodes.includes(node.id))
         .map((set) => drawCheck(node, set.verdicts[set.nodes.indexOf(node.id)])),
@@ -70,15 +73,39 @@ function drawCheck(node, { conditions, steps }) {
   );
 }
 
-function drawSet(heading, set, selected) {
-  const { nodes, judged } = data;
-  const { reflection, anchor, duplicates, dropped, unusable, cost } = set;
+function drawHeading(heading, when, { calls, tokens, cost }) {
   const spent = [
-    set.iteration && `iteration ${set.iteration}`,
-    `model calls ${set.calls}`,
-    set.tokens && `tokens ${set.tokens.toLocaleString("en")}`,
+    when,
+    `model calls ${calls}`,
+    tokens && `tokens ${tokens.toLocaleString("en")}`,
     `cost ${cost === null ? "unknown" : `$${cost.toFixed(cost ? 4 : 2)}`}`,
   ];
+  return html("h3", {}, heading, html("small", {}, spent.filter(Boolean).join(" · ")));
+}
+
+function drawUnusable({ role, problem, reply }) {
+  return html("details", {}, html("summary", {}, `An unusable reply of the ${role}: ${problem}`), html("pre", {}, reply));
+}
+
+/** The judge's scores for whether the path was still sound, along one stretch. */
+function drawReview(review, selected) {
+  const line = (id, index) => {
+    const { score, reason } = review.verdicts[index];
+    const link = html("a", { href: `#${id}` }, `#${id} ${title(data.nodes[id])}`);
+    return html("li", {}, html("strong", {}, figure(score)), " ", id === selected.id ? html("b", {}, link) : link, " ", reason);
+  };
+  return html(
+    "section",
+    {},
+    drawHeading("Is the path still sound?", `after iteration ${review.after}`, review),
+    html("ul", {}, review.nodes.map(line)),
+    review.unusable.map(drawUnusable),
+  );
+}
+
+function drawSet(heading, set, selected) {
+  const { nodes, judged } = data;
+  const { reflection, anchor, duplicates, dropped, unusable } = set;
   const card = (id, index) => {
     const [node, { score, reason }] = [nodes[id], set.verdicts[index]];
     const unscored = judged || !set.iteration ? "unscored" : "";
@@ -105,7 +132,7 @@ function drawSet(heading, set, selected) {
   return html(
     "section",
     {},
-    html("h3", {}, heading, html("small", {}, spent.filter(Boolean).join(" · "))),
+    drawHeading(heading, set.iteration && `iteration ${set.iteration}`, set),
     reflection &&
       html("blockquote", {}, html("b", {}, [kind, ...warnings].join(", "), ": "), reflection.advice),
     html("div", { class: "cards" }, set.nodes.map(card)),
@@ -122,9 +149,7 @@ function drawSet(heading, set, selected) {
     set.failures.map(({ problem, traceback }) =>
       html("details", {}, html("summary", {}, `A sample failed: ${problem}`), html("pre", {}, traceback)),
     ),
-    unusable.map(({ role, problem, reply }) =>
-      html("details", {}, html("summary", {}, `An unusable reply of the ${role}: ${problem}`), html("pre", {}, reply)),
-    ),
+    unusable.map(drawUnusable),
   );
 }
 

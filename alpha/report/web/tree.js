@@ -40,7 +40,8 @@ function drawTree(element, listed, iteration) {
 }
 
 function drawRow(node, left, iteration) {
-  const { score, value, visits } = figuresAt(node, iteration);
+  const { value, ...own } = figuresAt(node, iteration);
+  const score = own.score ?? node.review?.score ?? null;
   const marks = [node.chosen && "chosen", node.iteration === iteration && "fresh"];
   const row = html(
     "div",
@@ -50,7 +51,7 @@ function drawRow(node, left, iteration) {
     html("span", { class: "badges" }, badges(node, true)),
     html("span", { class: "score" }, figure(score)),
     html("span", {}, figure(value)),
-    html("span", {}, `${visits}`),
+    html("span", {}, `${node.visits}`),
   );
   row.dataset.node = node.id;
   row.style.cssText = `padding-left: ${left - 5}px; --score: ${score ?? 0}`;

@@ -1,0 +1,1 @@
+"""The strategy `long`, which searches only where there is doubt."""
