@@ -85,7 +85,7 @@ def announce(result: TaskResult) -> None:
 def _status(history: History) -> str:
     tree, started = history.tree, history.started
     most = started.config.iterations
-    best = max((node.score for node in tree.nodes if node.score is not None), default=None)
+    best = tree.best.score
     iteration = f"{tree.iterations}/{most}" if most else tree.iterations
     figures = f"nodes {len(tree.nodes)}, best {'-' if best is None else f'{best:.2f}'}"
     return f"{started.spec.task.id}: iteration {iteration}, {figures}, cost {dollars(task_cost(history))}"

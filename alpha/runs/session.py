@@ -12,7 +12,7 @@ from alpha.pool.pool import Pool
 from alpha.pool.prefetcher import Prefetcher
 from alpha.runs.outcome import NotAttempted
 from alpha.runs.plan import Plan
-from alpha.search.calls import no_wait
+from alpha.search.calls import Called, no_wait
 from alpha.search.events import Expanded, Lost, Rooted, SearchEvent
 from alpha.search.expansion import Search
 from alpha.search.node import Node
@@ -41,14 +41,20 @@ def _never_usable(history: History) -> str | None:
     """Why the search has had nothing to go on, if it has not: no step to take, or no verdict on any."""
     root = history.tree.root
     # A path that was cut short by a crash, or by an outage, is no attempt of the agent's.
-    at_a_dead_end = history.failures and not (root.open or history.tree.best.ending)
-    if history.failures and (not root.children or (at_a_dead_end and not history.expansions[-1].children)):
+    if history.failures and (not root.children or _ended_by_a_failure(history)):
         return f"the agent gave no further step. Its last sample failed: {history.failures[-1].problem}"
     for role in () if root.children else ("policy", "grounder"):
         problems = [call.problem for call in history.calls if call.key.role == role]
         if problems and all(problems):
             return f"none of the {role}'s {len(problems)} replies could be used. The last: {problems[-1]}"
     return _never_judged(history)
+
+
+def _ended_by_a_failure(history: History) -> bool:
+    tree, last, key = history.tree, history.expansions[-1], history.failures[-1].key
+    failed_last = (key.node, key.expansion + 1) == (last.node, tree.nodes[last.node].expansions)
+    no_way_on = not tree.root.open or last.followed
+    return failed_last and no_way_on and not (last.children or last.duplicates or tree.best.ending)
 
 
 def _never_judged(history: History) -> str | None:
@@ -75,7 +81,7 @@ class TaskSession:
         self._stopwatch = Stopwatch(self._history.timed)
         # The search's own tree. When the task is resumed it is grown again, unlike the history's.
         self._tree = Tree(self._start.config, self._plan.backup.value)
-        self._judged = False
+        self._judge_works = self._judge_failed = False
         self._warned = {*self._history.warnings}
 
     async def solve(self, backend: Backend) -> float:
@@ -138,8 +144,10 @@ class TaskSession:
         if isinstance(event, Expanded):
             event = event.model_copy(update={"values": self._tree.new_values})
         self._emit(event)
-        if isinstance(event, Expanded) and not self._judged:
-            self._judged = any(child.verdict.score is not None for child in event.children)
+        if isinstance(event, Called) and event.key.role == "judge":
+            self._judge_works |= not event.failed
+            self._judge_failed |= event.failed
+        elif isinstance(event, Expanded) and self._judge_failed and not self._judge_works:
             if cause := _never_judged(self._history):
                 raise NoUsableReply(cause)
 

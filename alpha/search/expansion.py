@@ -172,8 +172,8 @@ class Search:
             length: The most chunks in that stretch.
 
         Returns:
-            A verdict on the node before the stretch, and on each of its own, in order. It is empty if the calls
-            that are left do not pay for that.
+            A verdict on the node before the stretch, and on each of its own, in order. It is empty if
+            the calls that are left do not pay for that.
         """
         if self.budget.ended:
             raise BudgetSpent

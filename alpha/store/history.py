@@ -183,6 +183,9 @@ class History:
         self.travels: list[Travel] = []
         # Every call, even those of a tree that had to be given up.
         self.paid: list[Called] = []
+        # Their cost, which is None if that of any is unknown, and the roles that made them.
+        self.cost_usd: float | None = 0
+        self.callers: set[Role] = set()
         # What is wrong with its saved files, if anything.
         self.damage: str | None = None
         self.trees = 0
@@ -252,6 +255,9 @@ class History:
                 self._start_tree()
             case Called():
                 self.paid.append(event)
+                self.callers.add(event.key.role)
+                known = self.cost_usd is not None and event.cost_usd is not None
+                self.cost_usd = (self.cost_usd or 0) + (event.cost_usd or 0) if known else None
             case Failed():
                 self.failures.append(event)
             case Travel():

@@ -251,9 +251,9 @@ def _model(role: Role, part: RolePart, tasks: Sequence[TaskResult]) -> str:
 def task_cost(history: History) -> float | None:
     """The cost of a task's calls. It is unknown if a user's own part was used and recorded no call."""
     unsure = {role for role, part in history.started.declared.roles.items() if not part.records_cost}
-    if history.tree.iterations and unsure - {call.key.role for call in history.paid}:
+    if history.tree.iterations and unsure - history.callers:
         return None
-    return total_cost(call.cost_usd for call in history.paid)
+    return total_cost([history.cost_usd])
 
 
 def _rate(tasks: Iterable[TaskResult]) -> Rate:
