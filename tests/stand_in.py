@@ -23,6 +23,7 @@ MODELS = [
     "my-computer-use-preview-lora",
 ]
 OPENINGS = {
+    "You review a stretch": "review",
     "You operate": "policy",
     "You judge": "judge",
     "You review": "reflector",

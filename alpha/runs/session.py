@@ -147,9 +147,9 @@ class TaskSession:
         if isinstance(event, Called) and event.key.role == "judge":
             self._judge_works |= not event.failed
             self._judge_failed |= event.failed
-        elif isinstance(event, Expanded) and self._judge_failed and not self._judge_works:
-            if cause := _never_judged(self._history):
-                raise NoUsableReply(cause)
+        in_doubt = isinstance(event, Expanded) and self._judge_failed and not self._judge_works
+        if in_doubt and (cause := _never_judged(self._history)):
+            raise NoUsableReply(cause)
 
     def _warn(self, warning: str) -> None:
         """Every reset of a task is likely to give the same warning, which is recorded once."""
