@@ -8,6 +8,7 @@ memory     `alpha`'s own at 200 and 2,000 real steps
 
 import csv
 import json
+import os
 import random
 import re
 import subprocess
@@ -32,7 +33,7 @@ BUDGET = "--max-calls 500 --max-steps 500"
 SHORTER = "sim-long:500 --sim-min-depth 20 --sim-max-depth 60 --vary search=long,greedy"
 COMPARISONS = {
     "long tasks": "sim-long:500 --vary search=long,greedy,best-of-n,mcts",
-    "long tasks, noisy judge": "sim-long:200 --vary search=long,greedy --sim-noise 0.12 --sim-lasting-noise 0.12",
+    "long, noisy judge": "sim-long:200 --vary search=long,greedy --sim-noise 0.12 --sim-lasting-noise 0.12",
     "no mistakes": "sim-long:100 --vary search=long,greedy --sim-flawless",
     "shorter, noisy judge": f"{SHORTER} --sim-noise 0.2 --sim-lasting-noise 0.2",
     "shorter, biased judge": f"{SHORTER} --sim-bias 0.25",
@@ -106,10 +107,17 @@ def model(steps, mistakes=(), latency=0):
             return DELETE
         return steps[taken] if taken < len(steps) else "DONE"
 
+    os.environ["STAND_IN_KEY"] = StandIn.key
     with StandIn() as server:
         server.answer, server.latency = answer, latency
         address = f"{server.url}/v1"
-        yield ["--model=openai/stand-in", f"--base-url={address}", "--image-size=1920", "--max-steps=2000"]
+        yield [
+            "--model=openai/stand-in",
+            f"--base-url={address}",
+            "--api-key-env=STAND_IN_KEY",
+            "--image-size=1920",
+            "--max-steps=2000",
+        ]
 
 
 def real_time(folder):
