@@ -40,6 +40,14 @@ def register_secret(setting: str, value: object) -> None:
             _replacements[secret] = f"[{setting}]"
 
 
+def without_setting(setting: str, text: str) -> str:
+    """The text without the secrets that were registered for this one setting."""
+    for secret, replacement in _replacements.items():
+        if replacement == f"[{setting}]":
+            text = text.replace(secret, replacement)
+    return text
+
+
 def register_address(address: str) -> None:
     """From now on, take out of messages whatever `public_address` hides of this one."""
     parts, public = urlsplit(address), urlsplit(public_address(address))

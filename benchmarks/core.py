@@ -43,7 +43,7 @@ class Instant(Judge):
     def pin(self, *hint):
         pass
 
-    looks_ahead = branching = False
+    looks_ahead = branching = acts = False
     on_expand = on_proposed = pin
 
     async def step(self, proposal):

@@ -39,7 +39,7 @@ class AlwaysReplaying:
             return Step(proposal=proposal, observation=await environment.observe())
 
         await environment.reset()
-        for earlier, seen in node.replay:
+        for earlier, seen in zip(node.path.steps, node.path.observations, strict=False):
             await environment.act(earlier.proposal.inputs, seen)
         # This baseline is not charged for checking where a replay ends.
         self._emit(Restored(node=node.id, reset=True, replayed_steps=len(node.step_ids), match="equivalent"))

@@ -69,7 +69,7 @@ def search(application, way, server):
 
 
 def steps(history):
-    return [[step.proposal.inputs for step, _ in node.replay] for node in history.tree.nodes]
+    return [[step.proposal.inputs for step in node.path.steps] for node in history.tree.nodes]
 
 
 def main():

@@ -88,11 +88,7 @@ def provider_errors(sdk: ModuleType, spec: ModelSpec) -> Iterator[None]:
         status, said = getattr(error, "status_code", None), f"{error} {error.body}"
         message = f"{spec.model}: {_said(error)}"
         # The SDK's own error may quote a key, and a traceback would show it.
-        if (
-            status in (401, 402)
-            or (status == 403 and not _MODERATED.search(said))
-            or _EMPTY_ACCOUNT.search(said)
-        ):
+        if refuses_account(status, said):
             raise AccountError(f"{message} {remedy(spec, status)}".strip()) from None
         if not status:
             raise Unavailable(message) from None
@@ -182,3 +178,9 @@ async def _block_foreign_redirect(response: httpx2.Response) -> None:
         there = here.join(response.headers["location"])
         if (there.scheme, there.netloc) != (here.scheme, here.netloc):
             del response.headers["location"]
+
+
+def refuses_account(status: int | None, said: str) -> bool:
+    """Whether this error is about the key or the credit, so that no other request would fare better."""
+    forbidden = status == 403 and not _MODERATED.search(said)
+    return status in (401, 402) or forbidden or bool(_EMPTY_ACCOUNT.search(said))

@@ -160,7 +160,7 @@ class Checkpoints:
         kept = on_path[:1]
         for entry, following in pairwise(on_path[1:]):
             start, end = len(kept[-1].step_ids), len(following.step_ids)
-            kept += [entry] * (end - start > present - end)
+            kept += [entry] * (end - start > present - end or present - end < RECENT)
         return [entry for entry in older if entry not in (*kept, *on_path[-1:])]
 
     async def _write(self, entry: Entry, slot: Slot) -> bool:

@@ -17,7 +17,7 @@ from alpha.store.siblings import Siblings, sibling_sets
 from alpha.store.summary import total_cost
 
 Json = dict[str, Any]
-Figures = dict[int, list[tuple[float | None, ...]]]
+Figures = dict[int, list[tuple[float | str | None, ...]]]
 
 
 def task_data(history: History) -> Json:
@@ -52,7 +52,8 @@ def task_data(history: History) -> Json:
 def _figures(history: History) -> Figures:
     """Each node's iteration, score and value, whenever they changed as shown. The tree is grown again.
 
-    Visits change at every iteration below a node, so the page counts those itself.
+    One new score may change every ancestor, which would make a deep tree's page quadratic. So a value that is
+    a child's is given as "#" and that child's id, and the page counts the visits itself.
     """
     tree = Tree(history.started.config, history.backup)
     figures: Figures = defaultdict(list)
@@ -62,12 +63,17 @@ def _figures(history: History) -> Figures:
     for event in history.expansions:
         before = len(tree.nodes)
         tree.apply(event)
-        for id in {event.node, *event.values, *tree.new_values, *range(before, len(tree.nodes))}:
-            node = tree.nodes[id]
-            shown = tuple(None if each is None else round(each, 2) for each in (node.score, node.value))
-            if not figures[id] or figures[id][-1][1:] != shown:
-                figures[id].append((tree.iterations, *shown))
+        changed = [tree.nodes[id] for id in {event.node, *event.values, *tree.new_values}]
+        for node in {*changed, *tree.nodes[before:], *(each.parent for each in changed if each.parent)}:
+            heirs = (f"#{child.id}" for child in node.children if child.value == node.value is not None)
+            shown = _rounded(node.score), next(heirs, _rounded(node.value))
+            if not figures[node.id] or figures[node.id][-1][1:] != shown:
+                figures[node.id].append((tree.iterations, *shown))
     return figures
+
+
+def _rounded(figure: float | None) -> float | None:
+    return None if figure is None else round(figure, 2)
 
 
 def _reviews(history: History) -> Iterator[Json]:

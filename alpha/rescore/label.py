@@ -138,6 +138,7 @@ class Labelling:
             for ids in sets:
                 await rollouts.label([history.tree.nodes[id] for id in ids])
                 watch(spec.task.id)
+        self.policy.forget(spec.task)
 
 
 def judged_sets(history: History) -> list[Sequence[Node]]:
@@ -183,13 +184,18 @@ async def labelling(
         if same_policy and "policy" in started.prompts and "policy_prompt" not in flags:
             resources.prompts["policy"] = started.prompts["policy"]
         policy = build_part("policy", config, resources)
-        if not elements and (policy.reads_elements or config.observation != "screenshot"):
-            raise InputError("This policy would read the accessibility tree, which the run did not record.")
         work = Labelling(run, outputs, chosen, most, config, backend, platform, resources, policy)
         for journal in saved:
             _require_same(journal.read(screens=False).labels[:1], work.settings)
         require_price(config, work.price_per_step)
         await resources.check(starts[journal].spec.task for journal in chosen)
+        # The user's own agent declares these only once it has been built.
+        if not elements and (policy.reads_elements or config.observation != "screenshot"):
+            raise InputError("This policy would read the accessibility tree, which the run did not record.")
+        if policy.acts:
+            raise InputError(
+                "An agent that takes an env acts inside predict(), which a rollout cannot record."
+            )
         yield work
 
 

@@ -129,7 +129,8 @@ def require_effect(configs: Collection[Config]) -> None:
     used = {name for config in configs for name in config.in_effect}
     for config in configs:
         for name in config.given.keys() - used:
-            owner = next((p for p in (*config.parts, *installed()) if name in settings_of([p])), None)
+            usual_first = sorted(installed(), key=lambda p: p.name != getattr(PartSettings(), p.kind, None))
+            owner = next((p for p in (*config.parts, *usual_first) if name in settings_of([p])), None)
             field = settings_of([owner])[name] if owner else SHARED[name]
             if marked(field, "may_change") or config.given[name] == field.default:
                 continue

@@ -46,6 +46,8 @@ class Policy(AgentPart):
     own_models: ClassVar[bool] = False
     # Whether its actions are programs for a guest.
     needs_guest: ClassVar[bool] = False
+    # Whether it may use `call.act`.
+    acts: bool = False
     # Whether it needs each observation's `packed_xml`.
     reads_xml: bool = False
     # One of its settings. If it has an entry point, giving that setting chooses this policy.

@@ -1,30 +1,28 @@
 """The operations that every strategy shares: select a node, grow its children, compare whole paths."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields
 from functools import cached_property
 from itertools import islice
-from typing import TypeVar
 
-from alpha.search.agent import Agent, Reflector, permitted, require_one_each, verdicts_of
+from alpha.search.agent import Agent, require_one_each
 from alpha.search.budget import Budget
-from alpha.search.calls import Call, Called, CallKey, Role, no_wait
+from alpha.search.calls import no_wait
 from alpha.search.chunk import Chunk
-from alpha.search.copies import Copies
 from alpha.search.course import carried_over, on_course
-from alpha.search.duplicates import Chunks, deduplicate, first_duplicate, merge
-from alpha.search.events import Child, Compared, Dropped, Expanded, Lost, Reviewed, SearchEvent
+from alpha.search.duplicates import Chunks, deduplicate, merge
+from alpha.search.events import Child, Compared, Expanded, Lost, Reviewed, SearchEvent
 from alpha.search.node import Node
-from alpha.search.protocols import Fault, Pool
+from alpha.search.protocols import Pool
+from alpha.search.questions import Questions
 from alpha.search.records import Proposal, Reflection, Task, Verdict
 from alpha.search.resume import ResumeLog
+from alpha.search.sampling import Sampler
 from alpha.search.selection import Selection, select
 from alpha.search.settings import SearchSettings
-from alpha.search.stopwatch import Activity, Stopwatch
-from alpha.search.together import together
+from alpha.search.stopwatch import Stopwatch
 from alpha.search.tree import Tree
 
-T = TypeVar("T")
 # The steps for which a path that is being followed is still shown its last reflection.
 ADVICE_LASTS = 12
 
@@ -69,6 +67,14 @@ class Search:
     def budget(self) -> Budget:
         return Budget(self.settings, self.tree.spent)
 
+    @cached_property
+    def _questions(self) -> Questions:
+        return Questions(**{each.name: getattr(self, each.name) for each in fields(Questions)})
+
+    @cached_property
+    def _sampler(self) -> Sampler:
+        return Sampler(self._questions, self.settings, self.agent, self.pool, self.tree, self.last_try)
+
     def select(self) -> Node:
         """The node that the run's selection rule would expand next. Call it only while `tree.root.open`."""
         return select(self.tree, self.selection)
@@ -105,12 +111,12 @@ class Search:
         self._keep_candidates(node, ())
         self.pool.on_expand(node, width)
         reflection = await self._reflect(node)
-        samples = await self._sample(node, width, reflection, thrifty=thrifty)
+        samples = await self._sampler.sample(node, width, reflection, thrifty=thrifty)
         distinct, duplicates = await deduplicate(self.agent, node, samples)
         waiting = [chunk.first for chunk in distinct if chunk.first and not chunk.has_run]
         self._keep_candidates(node, waiting)
         self.pool.on_proposed([proposal.inputs for proposal in waiting if proposal.inputs])
-        chunks, dropped = await self._run_chunks(distinct, reflection)
+        chunks, dropped = await self._sampler.run_chunks(distinct, reflection)
         if self.settings.merge or len(waiting) < len(distinct):
             chunks, duplicates = merge(self.agent, node, chunks, duplicates)
         children, anchor = await self._judge(node, chunks)
@@ -128,8 +134,8 @@ class Search:
         """Take one chunk from `node` with no judge. This is one iteration. Returns the child, or none."""
         if (earlier := self._begin(node, within_budget=not self.budget.ended)) is not None:
             return earlier
-        chunks, dropped = await self._run_chunks(
-            [await self._draw(Chunk(self.pool, node, 0), None, None)], None
+        chunks, dropped = await self._sampler.run_chunks(
+            [await self._sampler.draw(Chunk(self.pool, node, 0), None, None)], None
         )
         return await self._conclude(node, Expanded(node=node.id, children=_unjudged(chunks), dropped=dropped))
 
@@ -147,11 +153,11 @@ class Search:
         self.pool.on_follow(node)
         advice = node.advice or carried_over(node)
         if reflect and self.agent.reflector and self.budget.calls_left > self.settings.chunk:
-            advice = await self._reflection(self.agent.reflector, node)
+            advice = await self._questions.reflect(self.agent.reflector, node)
         advice = advice if advice and advice.age < ADVICE_LASTS else None
-        sample = await self._sample(node, 1, advice, thrifty=False)
+        sample = await self._sampler.sample(node, 1, advice, thrifty=False)
         distinct, duplicates = await deduplicate(self.agent, node, sample)
-        chunks, dropped = await self._run_chunks(distinct, advice)
+        chunks, dropped = await self._sampler.run_chunks(distinct, advice)
         chunks, duplicates = merge(self.agent, node, chunks, duplicates)
         outcome = Expanded(node=node.id, reflection=advice, duplicates=tuple(duplicates), dropped=dropped)
         lengths = [len(steps) for steps in chunks.values() if steps[-1].proposal.ending]
@@ -183,9 +189,9 @@ class Search:
         if not (verdicts := self.log.verdicts(Reviewed, self.tree, nodes)):
             self.admit()
             self.pool.on_follow(self.tree.nodes[-1])
-            call, whole = self._call(node, "judge").for_review(self.tree.reviews), node.path
+            call, whole = self._questions.call(node, "judge").for_review(self.tree.reviews), node.path
             chunks = [whole.steps[first.depth : each.depth] for each in stretch]
-            verdicts = await self._ask(
+            verdicts = await self._questions.ask(
                 "judging", self.agent.judge.review(call, whole.until(first.depth), chunks)
             )
             require_one_each(verdicts, nodes)
@@ -199,8 +205,8 @@ class Search:
         result is the parent of the best one.
         """
         if not (verdicts := self.log.verdicts(Compared, self.tree, nodes)):
-            call = self._call(self.tree.root, "judge").for_comparison()
-            verdicts = await self._verdicts(call, self.tree.root, nodes)
+            call = self._questions.call(self.tree.root, "judge").for_comparison()
+            verdicts = await self._questions.verdicts(call, self.tree.root, nodes)
             self.emit(Compared(nodes=tuple(node.id for node in nodes), verdicts=tuple(verdicts)))
         scores = {node: verdict.score or 0 for node, verdict in zip(nodes, verdicts, strict=True)}
         best = max(nodes, key=lambda node: (not node.rejected_fail(scores[node]), scores[node]))
@@ -219,7 +225,7 @@ class Search:
     async def _conclude(self, node: Node, event: Expanded) -> list[Node]:
         self.emit(self.stopwatch.read())
         self.emit(event)
-        if event.dropped and not node.children:
+        if event.dropped and (event.followed or not node.children):
             self.emit(Lost(node=node.id))
         await self.flush()
         return node.children[len(node.children) - len(event.children) :]
@@ -239,53 +245,7 @@ class Search:
     async def _reflect(self, node: Node) -> Reflection | None:
         if (reflector := self.agent.reflector) is None or not self._reflects(node):
             return carried_over(node)
-        return await self._reflection(reflector, node)
-
-    async def _reflection(self, reflector: Reflector, node: Node) -> Reflection | None:
-        return await self._ask(
-            "reflecting", reflector.reflect(self._call(node, "reflector"), self.tree, node)
-        )
-
-    async def _sample(
-        self, node: Node, width: int, reflection: Reflection | None, *, thrifty: bool
-    ) -> list[Chunk]:
-        """When a node is widened, every sample is told what has been tried from it."""
-        tried = tuple(child.steps[0].proposal for child in node.children)
-        drawn: list[Chunk] = []
-
-        def known() -> tuple[Proposal, ...]:
-            return (*tried, *(chunk.first for chunk in drawn if chunk.first))
-
-        async def draw(sample: int, told: tuple[Proposal, ...] | None) -> None:
-            chunk = await self._draw(Chunk(self.pool, node, sample, thrifty), told, reflection)
-            earlier, proposal = known(), chunk.first
-            drawn.append(chunk)
-            # Only the first step starts early. A later sample may still show it to be a duplicate.
-            early = self.pool.looks_ahead and len(drawn) < width and not chunk.has_run
-            if (
-                early
-                and proposal
-                and proposal.inputs
-                and await first_duplicate(self.agent, proposal, earlier) is None
-            ):
-                self.pool.step_early(proposal.inputs)
-
-        if self.settings.tell_siblings:
-            for sample in range(width):
-                await draw(sample, known())
-        else:
-            await together(draw(sample, tried or None) for sample in range(width))
-        return sorted((chunk for chunk in drawn if chunk.first), key=lambda chunk: chunk.sample)
-
-    async def _draw(
-        self, chunk: Chunk, told: tuple[Proposal, ...] | None, reflection: Reflection | None
-    ) -> Chunk:
-        """A sample's first proposal. If the policy has acted already, the whole chunk is run at once."""
-        async with chunk.running():
-            chunk.proposal = await self._propose(chunk, told, reflection)
-            if chunk.begun:
-                await self._run_chunk(chunk, reflection)
-        return chunk
+        return await self._questions.reflect(reflector, node)
 
     def _keep_candidates(self, node: Node, proposals: Iterable[Proposal]) -> None:
         """Keep the desktops of paths that may be submitted, since a replay might not reproduce them."""
@@ -294,81 +254,14 @@ class Search:
         endings = [best] * (best is not node) + [node] * ends_here
         self.pool.pin(sorted(endings, key=lambda ending: -ending.estimate))
 
-    async def _run_chunks(
-        self, chunks: Sequence[Chunk], reflection: Reflection | None
-    ) -> tuple[Chunks, tuple[Dropped, ...]]:
-        """The steps that each sample took, if it took any, and the proposals that could not be taken."""
-
-        async def run(chunk: Chunk) -> None:
-            async with chunk.running():
-                await self._run_chunk(chunk, reflection)
-
-        acting = sum(bool(chunk.first and chunk.first.inputs) for chunk in chunks)
-        await together(run(chunk) for chunk in chunks if not chunk.has_run)
-        faults = [chunk.failure for chunk in chunks if isinstance(chunk.failure, Fault)]
-        # One step may kill its desktop. When all do, the task is first resumed on other desktops.
-        has_a_path = self.tree.root.children or any(chunk.steps for chunk in chunks)
-        if faults and len(faults) >= acting and not (has_a_path and self.last_try()):
-            raise faults[0]
-        dropped = tuple(chunk.dropped for chunk in chunks if chunk.dropped)
-        return {chunk.sample: tuple(chunk.steps) for chunk in chunks if chunk.steps}, dropped
-
-    async def _run_chunk(self, chunk: Chunk, reflection: Reflection | None) -> None:
-        rounds = min(self.settings.chunk, self.settings.max_steps - chunk.parent.depth)
-        proposal = chunk.proposal
-        while proposal and await chunk.take(proposal) and not proposal.ending and len(chunk.steps) < rounds:
-            proposal = await self._propose(chunk, None, reflection)
-
     async def _judge(self, node: Node, chunks: Chunks) -> tuple[tuple[Child, ...], Verdict | None]:
         if not chunks:
             return (), None
         # Until they have been judged they have no ids, so a restore of one is recorded under its parent's.
         candidates = [node.child(node.id, sample, steps) for sample, steps in chunks.items()]
-        verdicts = await self._verdicts(
-            self._call(node, "judge"), node, candidates + [node] * self.settings.anchor
+        verdicts = await self._questions.verdicts(
+            self._questions.call(node, "judge"), node, candidates + [node] * self.settings.anchor
         )
         judged = zip(chunks, verdicts, strict=False)
         children = tuple(Child(sample=n, steps=chunks[n], verdict=verdict) for n, verdict in judged)
         return children, verdicts[-1] if self.settings.anchor else None
-
-    async def _propose(
-        self, chunk: Chunk, told: tuple[Proposal, ...] | None, reflection: Reflection | None
-    ) -> Proposal | None:
-        node = chunk.parent
-        call = self._call(node, "policy", told, sample=chunk.sample, round=len(chunk.steps))
-        call = replace(call, act=chunk.begin, thrifty=chunk.thrifty, fail=self.emit)
-        path = node.path.then(chunk.steps) if chunk.steps else node.path
-        proposal = await self._ask("proposing", self.agent.policy.propose(call, path, reflection))
-        if chunk.begun and not (proposal or self.pool.branching):
-            raise Fault("the policy gave no step after it had acted on the only desktop")
-        return proposal and permitted(proposal, self.settings)
-
-    async def _verdicts(self, call: Call, parent: Node, candidates: Sequence[Node]) -> list[Verdict]:
-        copies = Copies(self.pool, self.settings, candidates, self.tree.best)
-        call = replace(call, desktop=copies.desktop if self.pool.branching else None)
-        chunks = [node.steps_below(parent) for node in candidates]
-        verdicts = await self._ask("judging", verdicts_of(self.agent.judge, call, parent.path, chunks))
-        return copies.with_steps(verdicts)
-
-    async def _ask(self, activity: Activity, question: Awaitable[T]) -> T:
-        with self.stopwatch.during(activity):
-            answer = await question
-            # A paid reply is on disk before anything acts on it. A free one can be asked for again.
-            if self.tree.spent.tokens or self.tree.spent.dollars:
-                await self.flush()
-        return answer
-
-    def _call(self, node: Node, role: Role, told: tuple[Proposal, ...] | None = None, **place: int) -> Call:
-        """`place` holds the key's `sample` and `round`, where they are not 0."""
-        task, seed = self.task, self.settings.seed
-        key = CallKey(task=task.id, seed=seed, node=node.id, role=role, expansion=node.expansions, **place)
-        return Call(task, key, self._record, told, self._claim, self.log.recall, self.flush, node)
-
-    def _claim(self) -> bool:
-        self.admit()
-        return self.budget.claim_call()
-
-    def _record(self, called: Called) -> None:
-        self.budget.release_call()
-        if not self.log.repeats(called):
-            self.emit(called)

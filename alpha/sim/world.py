@@ -84,7 +84,7 @@ class _Place(NamedTuple):
 class World:
     def __init__(self, task: str, settings: SimSettings) -> None:
         self._task, self._settings = task, settings
-        self._kind = KINDS[task.rpartition("-")[0]]
+        self._kind = KINDS[LONG if task.startswith(LONG) else SIM]
         self._places: dict[State, _Place] = {}
         random = Random(task)
         self.depth = random.randint(settings.sim_min_depth, settings.sim_max_depth)

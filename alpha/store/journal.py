@@ -265,7 +265,8 @@ def journals(folder: Path, outputs: Path | None = None, *, labelling: bool = Fal
     """Each task's journal. Raises `InputError` if one is missing or doubled, which would skew the figures."""
     if not (files := sorted(folder.glob("journals/[0-9]*.jsonl"))):
         problem = "has no journals" if folder.exists() else "does not exist"
-        raise InputError(f"{folder} is not a run: it {problem}.")
+        inside = "".join(f" Name one of the runs inside it, such as {run}." for run in runs_in(folder)[:1])
+        raise InputError(f"{folder} is not a run: it {problem}.{inside}")
     _require_each_once(folder, files)
     return [Journal(file, outputs, labelling=labelling) for file in files]
 

@@ -12,6 +12,8 @@ from alpha.search.strategy import Strategy, Work
 
 ADAPTIVE = {"anchor": True, "widen": 5, "first_width": 2, "doubt": 0.05, "refute": 0.12, "exploration": 0}
 ADAPTIVE |= {"merge": True, "reflect_on_course": False, "anchor_endings": False}
+# The presets that are strategies of their own.
+STRATEGIES = {"long": "long"}
 
 
 class PresetSettings(Settings):
@@ -43,7 +45,7 @@ class MCTS(Strategy):
 
     @classmethod
     def replacement(cls, given: Mapping[str, Any]) -> str | None:
-        return "long" if given.get("preset") == "long" else None
+        return STRATEGIES.get(str(given.get("preset")))
 
     @classmethod
     def defaults_for(cls, given: Mapping[str, Any]) -> Mapping[str, object]:

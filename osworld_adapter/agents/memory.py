@@ -39,7 +39,8 @@ class Memory:
             depth, process = len(turns), None
             while depth >= 0 and not (process := await self._fork(ids[depth])):
                 depth -= 1
-            process, depth = process or await self._continue(START, await self.build()), max(depth, 0)
+            if not process:
+                process, depth = await self._continue(START, await self.build()), 0
             for at, turn in enumerate(turns[depth:], depth):
                 try:
                     await self.repeat(process, Path(start=path.start, steps=path.steps[:at]), turn)
@@ -52,7 +53,8 @@ class Memory:
     def keep(self, id: str, process: Process, *, repeatable: bool = True) -> None:
         self._drop(id)
         self._processes[id] = process
-        self._irreplaceable |= set() if repeatable else {id}
+        if not repeatable:
+            self._irreplaceable.add(id)
         spare = [each for each in self._processes if each not in self._irreplaceable and each != START]
         for each in spare[:-MAX_PROCESSES]:
             self._drop(each)
@@ -70,7 +72,7 @@ class Memory:
     async def _fork(self, id: str) -> Process | None:
         if not (process := self._processes.pop(id, None)):
             return None
-        if not process.obstacle:
+        if process.forks:
             self._processes[id] = process
         try:
             with suppress(OSError):
@@ -78,7 +80,7 @@ class Memory:
             self._drop(id)
             return None
         finally:
-            if process.obstacle:
+            if not process.forks:
                 process.close()
 
     def _drop(self, id: str) -> None:

@@ -1,6 +1,7 @@
 """The policy `agent`: the user's own agent proposes each step, unmodified and in processes of its own."""
 
 import hashlib
+import re
 import shutil
 import sys
 from collections.abc import AsyncIterator
@@ -11,21 +12,25 @@ from alpha.actions import Size, Wait
 from alpha.envs.settings import EnvironmentSettings
 from alpha.errors import InputError
 from alpha.models.resources import Resources
+from alpha.models.settings import ModelSpec
+from alpha.redaction import HIDDEN as HIDDEN_IN_ADDRESS
 from alpha.redaction import without_secrets
 from alpha.search.agent import Policy
-from alpha.search.calls import Call, Called, Failed
+from alpha.search.calls import Call, Failed, Usage
 from alpha.search.records import Path, Proposal, Reflection, Task
+from alpha.search.settings import Budgets
 from osworld_adapter.agents.actions import actions_of, intent_in
 from osworld_adapter.agents.advice import advice
 from osworld_adapter.agents.memory import Memory
-from osworld_adapter.agents.process import AgentFailed, Json, Process, first_process
+from osworld_adapter.agents.process import AgentFailed, Json, Process, TimedOut, first_process
 from osworld_adapter.agents.settings import HIDDEN, AgentSettings
-from osworld_adapter.agents.turns import LiveTurn, OutOfCalls, RepeatedTurn, Turn, state_of
-from osworld_adapter.agents.warnings import Warnings
+from osworld_adapter.agents.turns import LiveTurn, OutOfCalls, RepeatedTurn, Turn, require_no_key, state_of
+from osworld_adapter.agents.usage import price_of
+from osworld_adapter.agents.warnings import CHANGED, UNCOUNTED, Warnings
 from osworld_adapter.vm.password import Password
 
 WITH_TREE = ("a11y_tree", "screenshot_a11y_tree", "som")
-MAX_REASONING = 20_000
+MAX_REASONING, MAX_PROBLEM = 20_000, 1_000
 
 
 class AgentPolicy(Policy):
@@ -34,39 +39,39 @@ class AgentPolicy(Policy):
     uses_model = own_models = needs_guest = True
     implied_by = "agent"
     _first: Process
+    _threads: list[str]
 
     def __init__(self, resources: Resources) -> None:
         super().__init__(resources)
         self._config = config = resources.settings
-        if not self.settings.agent or ":" not in self.settings.agent:
-            raise InputError("Name your agent's class or factory as --agent module:attribute.")
-        if HIDDEN in str(self.settings.agent_args):
-            raise InputError("A key in this run's agent_args was never saved. Give --agent-args again.")
+        if not re.fullmatch(r"[\w.]+(?<!\.py):[\w.]+", self.settings.agent or ""):
+            example = "For the class Agent in my/agent.py, that is my.agent:Agent."
+            raise InputError(f"Name your agent's class or factory as --agent module:attribute. {example}")
+        if HIDDEN in (arguments := str(self.settings.agent_args)) or HIDDEN_IN_ADDRESS.search(arguments):
+            raise InputError(
+                "A key or an address in this run's agent_args was never saved. Give --agent-args again."
+            )
         self._screen: Size = EnvironmentSettings.of(config).screen
         self._password = Password(getattr(config, "client_password", None) or "")
         self._memories: dict[str, Memory] = {}
-        self._warnings = Warnings()
+        self._warnings, self._limiter = Warnings(), resources.limiter
         resources.held.append(self._running())
 
     async def propose(self, call: Call, path: Path, reflection: Reflection | None) -> Proposal | None:
         said = advice(call, path, reflection) if self.settings.agent_advice else ""
         id = hashlib.sha256(call.key.model_dump_json().encode()).hexdigest()[:16]
-        live = LiveTurn(
-            call,
-            Turn(id=id, advice=said, seed=call.random().getrandbits(32)),
-            path.observation,
-            self._config,
-            self._password,
-        )
+        turn = Turn(id=id, advice=said, seed=call.random().getrandbits(32))
+        name = str(self.settings.agent)
+        live = LiveTurn(name, call, turn, path.observation, self._config, self._password, self._require_price)
         try:
-            return await self._predict(live, path)
+            proposal = await self._predict(live, path)
         except AgentFailed as error:
-            problem, traceback = (
-                without_secrets(self._password.hide(text)) for text in (str(error), error.traceback)
-            )
-            call.fail(Failed(key=call.key, problem=problem[:1000], traceback=traceback))
+            self._failed(live, error)
         except OutOfCalls:
             pass
+        else:
+            self._limiter.note_outcome(call.key, None)
+            return proposal
         finally:
             live.abandon()
         return None
@@ -75,40 +80,50 @@ class AgentPolicy(Policy):
         if memory := self._memories.pop(task.id, None):
             memory.close()
 
+    def _require_price(self, model: ModelSpec) -> None:
+        """Its models are known only now. Without a price, a budget would end the search by a guess."""
+        budgeted = Budgets.of(self._config).max_dollars or self._config.cap_dollars
+        if budgeted and price_of(model, Usage(), self._config.prices) is None:
+            raise self._limiter.halt(f"a limit in dollars needs [prices] for the agent's model {model.model}")
+
+    def _failed(self, live: LiveTurn, error: AgentFailed) -> None:
+        if live.failure and live.account_refused:
+            raise self._limiter.halt(f"the agent's key or account was refused ({live.failure})") from None
+        if live.failure:
+            self._limiter.note_outcome(live.call.key, AgentFailed(live.failure))
+        problem = str(error)
+        if isinstance(error, TimedOut) and self._threads:
+            problem += (
+                f". It may be waiting for {self._threads[0]}, a thread from its import, which no fork has"
+            )
+        shown = self._shown(problem)[:MAX_PROBLEM]
+        live.call.fail(Failed(key=live.call.key, problem=shown, traceback=self._shown(error.traceback)))
+
     async def _predict(self, live: LiveTurn, path: Path) -> Proposal:
-        call, turn, memory = live.call, live.turn, self._memory(live.call.task)
+        call, memory = live.call, self._memory(live.call.task)
         process = await memory.fork(path)
-        arguments = self._arguments(call.task, path, turn, repeating=False)
+        arguments = self._arguments(call.task, path, live.turn, repeating=False)
         result = await process.perform("predict", arguments, live.answer, self.settings.agent_timeout)
         try:
-            seen = bool(live.requests) and not result["unseen"]
-            if not seen:
-                # Whatever it asked counts as one call of unknown cost.
-                if not call.claim():
-                    raise OutOfCalls
-                call.record(Called(key=call.for_turn(live.requests).key, model=str(self.settings.agent)))
-            words, reasoning = (
-                [*map(self._password.hide, result["actions"])],
-                self._shown(result["reasoning"]),
-            )
+            if not (live.requests or live.unseen):
+                live.count_unknown_call()
+            reasoning = self._shown(result["reasoning"])
             # Some agents say DONE when they cannot reach their model.
             if live.failure:
                 raise AgentFailed(f"its last request failed: {live.failure}", reasoning)
+            words = [require_no_key(self._password.hide(action)) for action in result["actions"]]
             if not (words or live.acted):
                 raise AgentFailed("it returned no action", reasoning)
             actions = actions_of(words, path.observation.screenshot.size) or [Wait(seconds=0)]
         except BaseException:
             process.close()
             raise
-        turn = turn.model_copy(update={"actions": words, "repeatable": not result["unseen"]})
-        memory.keep(turn.id, process, repeatable=seen)
+        repeatable = not live.unseen and bool(live.requests or not result["opaque"])
+        live.turn = turn = live.turn.model_copy(update={"actions": words, "repeatable": repeatable})
+        memory.keep(turn.id, process, repeatable=repeatable)
         self._warnings.note(live, words, advised=result["advised"])
-        return Proposal(
-            actions=tuple(actions),
-            intent=intent_in(reasoning),
-            reasoning=reasoning,
-            state=turn.model_dump(mode="json"),
-        )
+        state = turn.model_dump(mode="json")
+        return Proposal(actions=tuple(actions), intent=intent_in(reasoning), reasoning=reasoning, state=state)
 
     def _memory(self, task: Task) -> Memory:
         return self._memories.setdefault(task.id, Memory(self._built, partial(self._repeat, task)))
@@ -127,6 +142,8 @@ class AgentPolicy(Policy):
         except AgentFailed:
             process.close()
             raise
+        if repeated.asked_otherwise:
+            self._warnings.give_once(CHANGED)
 
     def _arguments(self, task: Task, path: Path, turn: Turn, *, repeating: bool) -> Json:
         given = {"instruction": task.instruction, "state": state_of(path.observation, self._password)}
@@ -149,12 +166,18 @@ class AgentPolicy(Policy):
             raise InputError(f"There is no Python at {python}.")
         async with first_process(found) as self._first:
             try:
-                await self._first.perform("load", {"name": name}, _no_desktop, self.settings.agent_timeout)
+                loaded = await self._first.perform(
+                    "load", {"name": name}, _no_desktop, self.settings.agent_timeout
+                )
                 (await self._built()).close()
             except AgentFailed as error:
-                raise InputError(
-                    f"Cannot build the agent {name} in {found}: {self._shown(str(error))}"
-                ) from None
+                places = re.findall(r'File "([^<].*)", (line \d+)', error.traceback)
+                place = "".join(f" ({file}, {line})" for file, line in places[-1:])
+                problem = self._shown(f"{error}{place}")
+                raise InputError(f"Cannot build the agent {name} in {found}: {problem}") from None
+            self._threads, self.acts = loaded["threads"], self._declared["acts"]
+            for host in self._declared["uncounted"]:
+                self._warnings.give_once(UNCOUNTED, host)
             if self._declared["action_space"] == "computer_13":
                 hint = """Add "action_space": "pyautogui" to --agent-args."""
                 raise InputError(

@@ -10,6 +10,7 @@ import uuid
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import asynccontextmanager, closing, suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -41,6 +42,10 @@ class AgentFailed(Exception):
         self.traceback = traceback
 
 
+class TimedOut(AgentFailed):
+    pass
+
+
 @dataclass
 class Process:
     """The agent as it was after some path. It ends when it is closed."""
@@ -49,8 +54,8 @@ class Process:
     _reader: asyncio.StreamReader
     _writer: asyncio.StreamWriter
     name: str = ""
-    obstacle: str | None = None
-    """Why it cannot be forked, if it cannot. It can then be continued only once."""
+    forks: bool = True
+    """False if it keeps a thread or a child process. It can then be continued only once."""
     _pidfd: int | None = None
 
     async def fork(self) -> "Process":
@@ -65,13 +70,13 @@ class Process:
         log = self._folder / f"{self.name}.log"
         request, result = {"name": self.name, "method": method, "arguments": arguments}, None
         try:
-            async with asyncio.timeout(seconds):
-                return (result := await self._converse(request, answer))
+            async with asyncio.timeout(seconds) as limit:
+                return (result := await self._converse(request, partial(_off_the_clock, answer, limit)))
         except TimeoutError:
             # It prints where each of its threads is.
             self._signal(signal.SIGUSR1)
             await asyncio.sleep(DUMP_SECONDS)
-            raise AgentFailed(f"it took more than agent_timeout, {seconds:g} s", _tail(log)) from None
+            raise TimedOut(f"it took more than agent_timeout, {seconds:g} s", _tail(log)) from None
         except (EOFError, ConnectionError):
             last = last_line(_tail(log).encode()) or "none"
             raise AgentFailed(f"its process ended. Its last output: {last}", _tail(log)) from None
@@ -99,7 +104,7 @@ class Process:
                 case "error":
                     raise AgentFailed(message["problem"], message["traceback"])
                 case "done":
-                    self.obstacle = message["obstacle"]
+                    self.forks = message["forks"]
                     self._send({})
                     return dict(message["result"])
                 case _:
@@ -112,6 +117,16 @@ class Process:
         with suppress(ProcessLookupError):
             if self._pidfd is not None:
                 signal.pidfd_send_signal(self._pidfd, number)
+
+
+async def _off_the_clock(answer: Answer, limit: asyncio.Timeout, message: Json) -> Json:
+    """The wait for a desktop, which may be in use or need restoring, is not the agent's time."""
+    loop = asyncio.get_running_loop()
+    left = (limit.when() or 0) - loop.time()
+    limit.reschedule(None)
+    answered = await answer(message)
+    limit.reschedule(loop.time() + left)
+    return answered
 
 
 @asynccontextmanager

@@ -28,11 +28,18 @@ def _parsed(given: object) -> object:
     return given
 
 
-def _is_secret(name: str, text: str) -> bool:
+def _is_secret_name(name: str) -> bool:
     words = re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", name)
-    return bool(
-        text and (is_secret(words) or re.search("(?i)^auth|_auth$|^headers?$", words) or _KEY.fullmatch(text))
-    )
+    return bool(is_secret(words) or re.search("(?i)^auth|_auth$|(^|_)headers?$", words))
+
+
+def _is_secret(name: str, text: str) -> bool:
+    return bool(text and (_is_secret_name(name) or _KEY.fullmatch(text)))
+
+
+def _inner_name(outer: str, name: str) -> str:
+    """All that is inside a secret is secret."""
+    return outer if _is_secret_name(outer) else name
 
 
 def _texts(value: JsonValue, name: str = "") -> Iterator[tuple[str, str]]:
@@ -41,24 +48,34 @@ def _texts(value: JsonValue, name: str = "") -> Iterator[tuple[str, str]]:
         yield name, value
     elif isinstance(value, dict):
         for key, inner in value.items():
-            yield from _texts(inner, key)
+            yield from _texts(inner, _inner_name(name, key))
     elif isinstance(value, list):
         for inner in value:
             yield from _texts(inner, name)
 
 
+def _secrets_in(arguments: dict[str, JsonValue]) -> list[str]:
+    """A header's value is given whole, and without a word such as Bearer."""
+    texts = (text for name, text in _texts(arguments) if _is_secret(name, text))
+    return [each for text in texts for each in (text, *text.split()[-1:])]
+
+
 def _registered(arguments: dict[str, JsonValue]) -> dict[str, JsonValue]:
-    for name, text in _texts(arguments):
-        if _is_secret(name, text):
-            register_secret("agent_args", [text, text.split()[-1]])
-        elif _ADDRESS.fullmatch(text):
+    register_secret("agent_args", [*filter(_is_private, _secrets_in(arguments))])
+    for _, text in _texts(arguments):
+        if _ADDRESS.fullmatch(text):
             register_address(text)
     return arguments
 
 
+def _is_private(text: str) -> bool:
+    """OSWorld's own password, and the usual type of a body, are no secrets."""
+    return text not in ("password", "application/json")
+
+
 def _public(value: Any, name: str = "") -> Any:
     if isinstance(value, dict):
-        return {key: _public(inner, key) for key, inner in value.items()}
+        return {key: _public(inner, _inner_name(name, key)) for key, inner in value.items()}
     if isinstance(value, list):
         return [_public(inner, name) for inner in value]
     if not isinstance(value, str):

@@ -9,9 +9,10 @@ from typing import Any
 
 from pydantic import JsonValue
 
-from alpha.models.settings import ModelSettings
+from alpha.models.connection import refuses_account
+from alpha.models.settings import ModelSettings, ModelSpec
 from alpha.record import Record
-from alpha.redaction import without_secrets
+from alpha.redaction import without_secrets, without_setting
 from alpha.search.calls import Call, Called, Usage
 from alpha.search.records import Observation, Proposal
 from osworld_adapter.agents.actions import action_of
@@ -21,6 +22,7 @@ from osworld_adapter.elements import unpack
 from osworld_adapter.vm.password import Password
 
 MAX_PROBLEM = 500
+MAX_RETRIES = 50
 
 
 class OutOfCalls(Exception):
@@ -48,6 +50,18 @@ def state_of(observation: Observation, password: Password) -> Json:
     return {"screenshot": screenshot, "tree": tree and password.show(tree)}
 
 
+def without_keys(text: str) -> str:
+    """Only those from `agent_args`. Anything else that looks like a secret may be the task's own."""
+    return without_setting("agent_args", text)
+
+
+def require_no_key(action: str) -> str:
+    if without_keys(action) != action:
+        hint = "If it is the VM's password, give it as --client-password too"
+        raise AgentFailed(f"its action holds a secret from --agent-args, which would be saved. {hint}")
+    return action
+
+
 def _hidden(value: Any, password: Password) -> Any:
     """An agent may know the VM's password, and its model may write it."""
     return _each_text(value, password.hide)
@@ -70,12 +84,19 @@ def _each_text(value: Any, change: Callable[[str], str]) -> Any:
 class LiveTurn:
     """Counts the agent's requests, runs its programs, and notes both in `turn`."""
 
+    name: str
+    """The agent's."""
     call: Call
     turn: Turn
     observation: Observation
     settings: ModelSettings
     password: Password
+    admit: Callable[[ModelSpec], None]
+    """Raises if this model may not be asked."""
     acted: bool = False
+    unseen: bool = False
+    """Whether it has made a connection that cannot be watched."""
+    account_refused: bool = False
     requests: int = 0
     greedy: bool = False
     """Whether some request asked for a temperature of 0."""
@@ -91,6 +112,10 @@ class LiveTurn:
                 self._response(**message)
                 await self.call.flush()
                 return {}
+            case "connection":
+                self.unseen = True
+                self.count_unknown_call()
+                return {}
             case "run":
                 answer = await self._run(message)
             case _:
@@ -103,16 +128,24 @@ class LiveTurn:
         for number in [*self._open]:
             self._response(number, error="the agent was stopped while it waited for the reply")
 
+    def count_unknown_call(self) -> None:
+        if not self.call.claim():
+            raise OutOfCalls
+        self.call.record(Called(key=self.call.for_turn(-1).key, model=self.name))
+
     def _request(self, request: Json) -> Json:
         key, digest = self.call.for_turn(self.requests).key, request["digest"]
         self.requests += 1
         self.greedy |= request["temperature"] == 0
-        if earlier := self.call.recall(key, 0, digest):
+        # Before a resume it may have had another number, after a retry or in another thread.
+        keys = (self.call.for_turn(number).key for number in range(self.requests + MAX_RETRIES))
+        if earlier := next(filter(None, (self.call.recall(each, 0, digest) for each in keys)), None):
             self.turn.responses.append(
                 (digest, response := json.loads(earlier.tools) | {"text": earlier.reply})
             )
             self.failure = None
             return {"response": _shown(response, self.password)}
+        self.admit(model_of(request))
         if not self.call.claim():
             raise OutOfCalls
         self._open[request["number"]] = (
@@ -126,7 +159,10 @@ class LiveTurn:
         request, called, began = self._open.pop(number)
         fields: Json = {"seconds": round(time.monotonic() - began, 3)}
         if response:
-            response = _hidden(response, self.password)
+            response = _each_text(_hidden(response, self.password), without_keys)
+            self.account_refused = response["status"] >= 400 and refuses_account(
+                response["status"], response.get("text", "")
+            )
             if response["status"] >= 400:
                 response = {name: without_secrets(v) if name == "text" else v for name, v in response.items()}
                 error = f"HTTP {response['status']}: {response.get('text', '')}"
@@ -145,7 +181,8 @@ class LiveTurn:
     async def _run(self, program: Json) -> Json:
         if not self.call.act:
             raise AgentFailed("it acts on its env inside predict(), which it can do only in a search")
-        action = action_of(size=self.observation.screenshot.size, **_hidden(program, self.password))
+        program = _each_text(_hidden(program, self.password), require_no_key)
+        action = action_of(size=self.observation.screenshot.size, **program)
         step = await self.call.act(Proposal(actions=(action,)))
         self.observation, self.acted = step.observation, True
         return {"answer": step.outputs[0].answer if step.outputs else None}
@@ -157,18 +194,22 @@ class RepeatedTurn:
 
     turn: Turn
     password: Password
+    asked_otherwise: bool = False
 
     def __post_init__(self) -> None:
         self._responses, self._answers = [*self.turn.responses], [*self.turn.answers]
 
     async def answer(self, message: Json) -> Json:
+        if message["kind"] == "connection":
+            raise AgentFailed("it made a connection whose replies are not in the journal")
         if not (self._responses if message["kind"] == "request" else self._answers):
             raise AgentFailed("it asked for more than it did the first time")
         if message["kind"] != "request":
             return dict(_shown(self._answers.pop(0), self.password))
         # Threads may ask in another order, and a prompt may hold today's date.
-        index = next((n for n, each in enumerate(self._responses) if each[0] == message["digest"]), 0)
-        return {"response": _shown(self._responses.pop(index)[1], self.password)}
+        index = next((n for n, each in enumerate(self._responses) if each[0] == message["digest"]), None)
+        self.asked_otherwise |= index is None
+        return {"response": _shown(self._responses.pop(index or 0)[1], self.password)}
 
     def require_same(self, actions: list[str]) -> None:
         if self._responses or self._answers or [*map(self.password.hide, actions)] != self.turn.actions:

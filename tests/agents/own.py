@@ -1,10 +1,12 @@
 """Agents with OSWorld's interface, for tests. They run in the agent's process."""
 
 import os
+import subprocess
 import sys
 import threading
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 
 SEEN = []
@@ -24,7 +26,7 @@ class Remembers:
         else:
             from openai import OpenAI
 
-            self.client = OpenAI(**client, max_retries=0)
+            self.client = OpenAI(**{"max_retries": 0, **client})
 
     def reset(self, logger):
         SEEN.clear()
@@ -135,3 +137,43 @@ class Steps:
 
     def step(self, action):
         self.screens.add(self.env.step(action["action"])[0]["screenshot"])
+
+
+class SometimesActs:
+    """Of three samples, the last to come acts on its desktop, once the others have returned."""
+
+    def __init__(self, env):
+        self.env = env
+
+    def predict(self, instruction, obs):
+        for letter in "ab":
+            with suppress(FileExistsError):
+                Path(letter).touch(exist_ok=False)
+                return "", [f"pyautogui.write({letter!r})"]
+        time.sleep(0.5)
+        self.env.controller.run_bash_script("c")
+        return "", ["time.sleep(0)"]
+
+
+class ActsAndWaits(SometimesActs):
+    def predict(self, instruction, obs):
+        self.env.controller.run_bash_script(str(os.getpid()))
+        time.sleep(1.5)
+        return "", ["time.sleep(0)"]
+
+
+class ActsAndFails(SometimesActs):
+    def predict(self, instruction, obs):
+        self.env.controller.run_bash_script("c")
+        fails()
+
+
+class KeepsAHelper(Remembers):
+    def reset(self, logger):
+        with Path("helpers").open("a") as file:
+            print(subprocess.Popen(["sleep", "99"]).pid, file=file)
+
+
+class AsksAProgram:
+    def predict(self, instruction, obs):
+        return "", [subprocess.check_output(["echo", "pyautogui.write('a')"], text=True)]

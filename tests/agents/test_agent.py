@@ -1,5 +1,6 @@
 """`--agent` on a toy desktop, where a program types the letters that it would."""
 
+import asyncio
 import itertools
 import json
 import os
@@ -13,8 +14,11 @@ import pytest
 import alpha
 from alpha import Config, InputError, Output, Reflection
 from alpha.actions import Program, Type, readable
+from alpha.runs.plan import planned
+from alpha.runs.runner import run_saved
 from osworld_adapter.agents import memory
 from osworld_adapter.agents.advice import HEADING
+from osworld_adapter.agents.settings import AgentSettings
 from osworld_adapter.agents.usage import model_of, price_of, usage_in
 from osworld_adapter.programs import PREFIX, request_for
 from osworld_adapter.vm.installation import BUILT
@@ -59,6 +63,19 @@ def done_in(request):
     return re.search(r"Done: (.*)\.", request.text)[1].split()
 
 
+def settings_for(agent, args=None, **settings):
+    parts = {"env": Backend, "judge": Advises, "reflector": Advises, "agent": f"tests.agents.own:{agent}"}
+    usual = {"width": 3, "agent_timeout": 60, "out": "run", "agent_args": args or {}, "dedup": False}
+    return Config(**parts | usual | settings)
+
+
+def cut_after_the_last_call():
+    [file] = Path("run/journals").iterdir()
+    lines = file.read_text().splitlines(keepends=True)
+    last_call = max(n for n, line in enumerate(lines) if json.loads(line)["event"] == "called")
+    file.write_text("".join(lines[: last_call + 1]))
+
+
 @pytest.fixture
 def run(server, tmp_path):
     """The model gives the letters a, b and c in turn for each history, and DONE after two."""
@@ -71,9 +88,7 @@ def run(server, tmp_path):
     server.answer = answer
 
     async def run(agent="Remembers", args=None, **settings):
-        parts = {"env": Backend, "judge": Advises, "reflector": Advises, "agent": f"tests.agents.own:{agent}"}
-        usual = {"width": 3, "agent_timeout": 60, "out": "run", "agent_args": args or {}, "dedup": False}
-        config = Config(**parts | usual | settings)
+        config = settings_for(agent, args, **settings)
         summary = await alpha.run_async(toy.write_tasks(tmp_path / "toys", "cb"), config)
         return summary.tasks[0], next(alpha.read_run(config.out))
 
@@ -123,10 +138,7 @@ async def test_a_resumed_search_pays_for_no_call_twice(server, run):
 
 async def test_an_interrupted_step_reuses_its_reply(server, run):
     await run(search="greedy", max_steps=2)
-    [file] = Path("run/journals").iterdir()
-    lines = file.read_text().splitlines(keepends=True)
-    last_call = max(n for n, line in enumerate(lines) if json.loads(line)["event"] == "called")
-    file.write_text("".join(lines[: last_call + 1]))
+    cut_after_the_last_call()
     result, _ = await run(search="greedy", max_steps=2)
     assert (result.steps, result.model_calls, len(server.requests)) == (2, 2, 2)
 
@@ -185,7 +197,7 @@ async def test_the_search_speaks_through_the_instruction(server, run, advice):
 
 async def test_samples_that_always_agree_are_warned_of(server, run, caplog):
     await run(iterations=2)
-    assert not caplog.text
+    assert "agree" not in caplog.text
     server.says("a")
     await run(iterations=2, out="again")
     assert caplog.text.count("always agree") == 1
@@ -212,6 +224,102 @@ async def test_what_an_agent_runs_inside_predict_is_part_of_its_step_on_its_own_
 async def test_greedy_runs_each_of_those_programs_once(server, run):
     result, _ = await run("Acts", search="greedy")
     assert (result.steps, result.resets, result.replayed_steps) == (3, 1, 0)
+
+
+class SlowToReset(Backend):
+    def check(self):
+        return alpha.Platform(reset_seconds=1)
+
+
+async def test_an_agent_that_only_sometimes_acts_is_left_a_desktop(run):
+    result, _ = await run("SometimesActs", env=SlowToReset, envs=2, iterations=1, agent_timeout=5)
+    assert (result.nodes, result.failed_samples) == (4, 0)
+
+
+@pytest.mark.slow
+async def test_the_wait_for_a_desktop_is_not_the_agents_time(run):
+    result, _ = await run("ActsAndWaits", envs=1, iterations=1, agent_timeout=4)
+    assert (result.nodes, result.failed_samples) == (4, 0)
+
+
+async def test_a_single_attempt_is_not_repeated_after_the_agent_has_acted_and_failed(run):
+    result, _ = await run("ActsAndFails", search="greedy")
+    assert (result.resets, "after it had acted" in result.error) == (1, True)
+
+
+async def test_an_early_failure_does_not_make_a_finished_search_an_error(server, run):
+    server.answer = lambda _: "x" if len(server.requests) == 1 else "a"
+    result, _ = await run(args={"mishap": "raises"}, widen=2, max_steps=1, dedup=True, doubt=0)
+    assert (result.status, result.stop, result.failed_samples) == ("scored", "exhausted", 1)
+
+
+async def test_unseen_calls_of_samples_that_fail_count_against_the_budget(server, run):
+    server.says("x")
+    result, _ = await run(args={"sdk": "urllib", "mishap": "raises"}, max_calls=3)
+    assert (len(server.requests), result.cost_usd) == (result.model_calls, None)
+    assert 0 < result.model_calls <= 3
+
+
+async def test_a_step_that_may_have_been_paid_for_through_a_program_is_never_repeated(run, caplog):
+    await run("AsksAProgram", search="greedy", cap_tokens=1)
+    assert "has to start again" in caplog.text
+    assert "cannot be journaled" in (await run("AsksAProgram", search="greedy"))[0].error
+
+
+@pytest.mark.slow
+async def test_a_helper_process_ends_with_its_copy_of_the_agent(run):
+    async with planned(
+        toy.write_tasks(Path("toys"), "cb"), settings_for("KeepsAHelper", iterations=1)
+    ) as plan:
+        await run_saved(plan, lambda history, event: None)
+        helpers = {*map(int, Path("helpers").read_text().split())}
+        # The run has not yet killed all that the agent started.
+        await asyncio.to_thread(wait_for, lambda: not alive(helpers), 10)
+    assert len(helpers) == 4
+
+
+@pytest.mark.parametrize("refusal", [Refusal(401), Refusal(429, "insufficient_quota")], ids=["key", "credit"])
+async def test_a_refused_account_halts_the_run(server, run, refusal):
+    server.says(refusal)
+    result, _ = await run(search="greedy")
+    assert (result.status, len(server.requests)) == ("interrupted", 1)
+
+
+async def test_a_budget_in_dollars_halts_before_a_model_with_no_price_is_asked(server, run):
+    result, _ = await run(max_dollars=1)
+    assert (result.status, server.requests) == ("interrupted", [])
+    assert "[prices] for the agent's model openai/stand-in" in Path("run/summary.json").read_text()
+
+
+async def test_an_action_that_holds_a_secret_is_not_taken_or_saved(server, run):
+    server.key = secret = "hunter2-is-long"
+    server.says(secret)
+    result, _ = await run(args={"api_key": secret}, search="greedy")
+    assert "give it as --client-password too" in result.error
+    assert not any(secret.encode() in file.read_bytes() for file in Path("run").rglob("*.json*"))
+
+
+@pytest.mark.parametrize("name", ["api_keys", "credentials", "default_headers", "extraHeaders"])
+def test_all_that_is_inside_a_secret_is_secret(name):
+    settings = AgentSettings(agent_args={name: {"azure": "k1k2k3k4k5"}, "api_key": " "})
+    assert "k1k2" not in settings.model_dump_json()
+
+
+async def test_a_reply_that_followed_a_retry_is_not_paid_for_again(server, run):
+    server.says(Refusal(500, headers={"retry-after-ms": "1"}), "a")
+    settings = {"args": {"max_retries": 1}, "search": "greedy", "max_steps": 1}
+    await run(**settings)
+    cut_after_the_last_call()
+    assert ((await run(**settings))[0].steps, len(server.requests)) == (1, 2)
+
+
+async def test_long_goes_back_to_the_memory_from_before_the_mistake(server, run):
+    server.answer = lambda r: (
+        "DONE" if len(done := done_in(r)) == 2 else "b" if done else "ac"["have been tried" in r.text]
+    )
+    result, history = await run(preset="long", dedup=True)
+    assert (result.score, result.stop) == (1, "confirmed")
+    assert sorted(map(done_in, server.requests)) == asked_at(history)
 
 
 @pytest.mark.parametrize(

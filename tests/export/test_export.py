@@ -127,7 +127,7 @@ def test_a_record_is_the_prompt_that_the_policy_was_sent_and_a_reply_like_its_ow
         system, user, assistant = (message["content"] for message in record["messages"])
         assert system[0]["text"] == request.system
         assert "\n".join(part.get("text", "<image>") for part in user) == request.text
-        assert json.loads(assistant[0]["text"]) == reply
+        assert json.loads(assistant[0]["text"]) == reply | {"summary": "", "doubt": False}
         assert (record["label_source"], record["policy"], record["score"]) == (
             "evaluator",
             "openai/stand-in",

@@ -95,6 +95,7 @@ class Bench(Judge):
     strategy: str = "mcts"
     dedup: bool = True
     fails: object = lambda what: False
+    acts = False
 
     def run(self):
         self.done, self.disk, self.peak, self.events, self.lines = Counter(), [], 0, [], []

@@ -15,7 +15,7 @@ WORDS = tuple("abcdefghijklmnopqrstuvwxyz")
 
 
 def spelled(node):
-    return "".join(action.text for step, _ in node.replay for action in step.proposal.inputs)
+    return "".join(action.text for step in node.path.steps for action in step.proposal.inputs)
 
 
 @given(

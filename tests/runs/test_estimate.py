@@ -56,8 +56,11 @@ async def test_no_strategy_or_judge_exceeds_its_dry_run(search, judge):
     for case in cases:
         async with planned("sim:1", Config(search=search, judge=judge, **endless, **votes, **case)) as plan:
             forecast, [task] = Forecast.of(plan), (await run_unsaved(plan)).tasks
-        assert forecast.ceiling
         assert task.status == "scored"
+        # Its reviews are no iterations, so only max_calls bounds its calls.
+        assert forecast.ceiling == (search != "long" or "iterations" not in case)
+        if not forecast.ceiling:
+            continue
         assert 0 < task.model_calls <= forecast.model_calls
         assert task.resets <= forecast.resets
         if case is cases[0] and search != "best-of-n":

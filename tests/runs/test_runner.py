@@ -182,7 +182,7 @@ class TakesNothing(toy.Reader):
         ({"judge": "comparative"}, "needs a chat model"),
         ({"judge": "no_such_module:Judge"}, "Cannot load the judge"),
         ({"judge": "tests.toy:Speller"}, "has no method 'judge'"),
-        ({"search": "astar"}, "Choose from: best-first, best-of-n, greedy, mcts"),
+        ({"search": "astar"}, "Choose from: best-first, best-of-n, greedy, long, mcts"),
         ({"env": "os:getcwd"}, "should be a class"),
         ({"judge": "tests.runs.test_runner:TakesNothing"}, "should take one Resources"),
         ({"out": "x" * 300}, "Cannot save the run"),

@@ -5,9 +5,9 @@ import pytest
 
 from alpha import InputError
 from alpha.actions import Type
-from alpha.sim.backend import suite
+from alpha.sim.backend import LongSimBackend, suite
 from alpha.sim.settings import SimSettings
-from alpha.sim.world import State, World
+from alpha.sim.world import KINDS, State, World
 
 
 def after(*words):
@@ -15,7 +15,9 @@ def after(*words):
 
 
 def test_the_settings_are_those_that_were_fixed_before_any_tuning():
-    assert list(SimSettings().model_dump().values()) == [4, 15, 0.2, 0.3, 0.1, 0.5, 0.05, 0.05, 0.1, 0]
+    assert list(SimSettings().model_dump().values()) == [4, 15, 0.2, 0.3, 0.1, 0.5, 0.05, 0.05, 0.1, 0, 0]
+    assert LongSimBackend.defaults == {"sim_min_depth": 100, "sim_max_depth": 300, "sim_hard_steps": 0.015}
+    assert KINDS["sim-long"] == ((0.97, 1), 0.55, 0.2)
 
 
 def test_a_stray_step_can_be_undone_and_a_fatal_one_cannot():

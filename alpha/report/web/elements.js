@@ -17,16 +17,14 @@ const figure = (value) => (value === null ? "–" : value.toFixed(2));
 const caption = (step) => step.intent || step.code;
 const title = (node) => node.steps.map(caption).join(", ") || "The first state";
 
-/** A node's score and value once that iteration had ended. */
-function figuresAt(node, iteration) {
-  const [, score, value] = node.figures.findLast(([when]) => when <= iteration) ?? node.figures[0];
-  return { score, value };
-}
-
-/** Give each node its `visits`, the scores at or below it, and its latest `review`. Parents are listed first. */
-function countAt(listed, iteration) {
-  for (const node of listed) Object.assign(node, { visits: Number(figuresAt(node, iteration).score !== null), review: null });
-  for (const node of listed.slice(1).reverse()) data.nodes[node.parent].visits += node.visits;
+/** Give each node its score, value, visits and review once that iteration had ended. Parents are listed first. */
+function setFigures(listed, iteration) {
+  for (const node of listed.toReversed()) {
+    const [, score, value] = node.figures.findLast(([when]) => when <= iteration);
+    const below = node.children.reduce((sum, child) => sum + (child.iteration <= iteration ? child.visits : 0), 0);
+    Object.assign(node, { score, visits: below + (score !== null), review: null });
+    node.value = typeof value === "string" ? data.nodes[value.slice(1)].value : value;
+  }
   for (const { nodes, verdicts } of data.reviews.filter(({ after }) => after <= iteration))
     nodes.forEach((id, index) => (data.nodes[id].review = verdicts[index]));
 }

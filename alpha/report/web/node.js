@@ -3,12 +3,11 @@
 
 function drawNode(element, node, iteration) {
   const { nodes, sets } = data;
-  const { value } = figuresAt(node, iteration);
   const known = sets.filter((set) => (set.iteration ?? 0) <= iteration);
   const section = (heading, set) => drawSet(heading, set, node);
   const screens = [nodes[node.parent]?.screen, ...node.steps.map((step) => step.screen)];
   const unchanged = JSON.stringify(screens.at(-2)) === JSON.stringify(node.screen);
-  const facts = [`value ${figure(value)}`, `visits ${node.visits}`, `depth ${node.depth}`];
+  const facts = [`value ${figure(node.value)}`, `visits ${node.visits}`, `depth ${node.depth}`];
   element.replaceChildren(
     html(
       "div",

@@ -32,7 +32,7 @@ function start() {
   function draw() {
     moment.value = slider.value;
     listed = outline(nodes, slider.valueAsNumber);
-    countAt(listed, slider.valueAsNumber);
+    setFigures(listed, slider.valueAsNumber);
     drawTree(tree, listed, slider.valueAsNumber);
     select();
   }

@@ -40,8 +40,7 @@ function drawTree(element, listed, iteration) {
 }
 
 function drawRow(node, left, iteration) {
-  const { value, ...own } = figuresAt(node, iteration);
-  const score = own.score ?? node.review?.score ?? null;
+  const score = node.score ?? node.review?.score ?? null;
   const marks = [node.chosen && "chosen", node.iteration === iteration && "fresh"];
   const row = html(
     "div",
@@ -50,7 +49,7 @@ function drawRow(node, left, iteration) {
     html("span", { class: "grow", title: title(node) }, html("small", {}, `#${node.id}`), " ", title(node)),
     html("span", { class: "badges" }, badges(node, true)),
     html("span", { class: "score" }, figure(score)),
-    html("span", {}, figure(value)),
+    html("span", {}, figure(node.value)),
     html("span", {}, `${node.visits}`),
   );
   row.dataset.node = node.id;

@@ -21,6 +21,8 @@ LEVEL, BIAS, NOISE = 0.6, 0.12, 0.07
 LEAST_NOISE = 0.06
 # The share of steps that give a signal after a mistake, and what is first assumed of a sound path.
 TROUBLED, USUAL = 0.4, 0.02
+# More than a bias would explain.
+FAR_BELOW = 0.4
 # How far back a repeated screen counts as a signal.
 RECENT = 4
 # A done or fail below this score is evidence of a mistake, at this much for each unit of the difference.
@@ -58,11 +60,19 @@ class Evidence:
     def has_reviewed(self, node: Node) -> bool:
         return node in self._scores
 
-    def add(self, review: Mapping[Node, Verdict]) -> None:
+    def add(self, review: Mapping[Node, Verdict]) -> set[Node]:
+        """Returns the nodes that hindsight has shown to be unsound. Their earlier scores are forgotten."""
         self._reviews += 1
+        unsound = set()
         for node, verdict in review.items():
-            if verdict.score is not None:
-                self._scores.setdefault(node, {})[self._reviews] = verdict.score
+            if verdict.score is None:
+                continue
+            scores = self._scores.setdefault(node, {})
+            if scores and verdict.score < min(max(scores.values()), self.level) - FAR_BELOW:
+                unsound.add(node)
+                scores.clear()
+            scores[self._reviews] = verdict.score
+        return unsound
 
     def learn_from(self, sound: Mapping[Node, Verdict]) -> None:
         if scores := [verdict.score for verdict in sound.values() if verdict.score is not None]:

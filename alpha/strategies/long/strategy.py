@@ -14,7 +14,7 @@ from alpha.search.settings import BUDGETS, MAX_STEPS, SearchSettings
 from alpha.search.strategy import Strategy, Work
 from alpha.search.tree import Tree
 from alpha.strategies.long.evidence import Evidence, gives_signal
-from alpha.strategies.long.suspicion import suspicion
+from alpha.strategies.long.suspicion import HORIZON, suspicion
 from alpha.strategies.mcts import PresetSettings
 
 STEPS, CALLS_PER_STEP = 500, 2
@@ -25,10 +25,10 @@ OVERLAP = 3
 LOOK, GO_BACK, SOUND, ACCEPT = 0.5, 1, -2, -3.5
 # A doubt, or a step with no effect, is reviewed at once unless more than this share of sound steps are such.
 RARE = 0.08
-# A review whose first score is this far below the usual has found a mistake that lies before its stretch.
-FAR_BELOW = 0.4
 # The most in a row: samples that give no step, samples that repeat known ones, and unconfirmed endings.
 MAX_FAILURES, MAX_REPEATS, MAX_CLAIMS = 3, 40, 3
+# When so many earlier states could not be restored, the search no longer goes back.
+MAX_LOST = 3
 
 
 class LongSettings(PresetSettings):
@@ -50,7 +50,9 @@ class Long(Strategy):
 
     def work(self, settings: SearchSettings, iterations: int) -> Work:
         reviews = math.ceil(iterations / self.settings.stretch)
-        return Work(iterations, 1, restores=reviews, reviews=reviews, stretch=self.settings.stretch + OVERLAP)
+        return Work(
+            iterations, 1, restores=iterations, reviews=reviews, stretch=self.settings.stretch + OVERLAP
+        )
 
     def likely(self, tree: Tree, selection: Selection) -> Sequence[Node]:
         return tree.nodes[: -2 * self.settings.stretch : -1]
@@ -69,7 +71,7 @@ class _Walk:
     def __init__(self, search: Search, stretch: int) -> None:
         self._search, self._stretch = search, stretch
         self._tip = _usable(search.tree.nodes[-1])
-        self._evidence = Evidence()
+        self._evidence, self._lost = Evidence(), 0
         self._claims: list[Node] = []
         """The latest endings that the judge found credible, but did not confirm."""
         self._reflected: dict[Node, int] = {}
@@ -124,20 +126,18 @@ class _Walk:
         latest = islice(end.lineage(), self._stretch)
         new = sum(1 for _ in takewhile(lambda node: not evidence.has_reviewed(node), latest))
         while new and end.parent and (review := await self._search.review(end, new + OVERLAP - 1)):
-            evidence.add(review)
-            log_odds, step = suspicion(self._tip, evidence)
-            if log_odds < SOUND:
+            unsound = evidence.add(review)
+            if suspicion(self._tip, evidence).log_odds < SOUND:
                 evidence.learn_from(review)
-            end, first = next(iter(review.items()))
-            earlier = first.score is not None and first.score < evidence.level - FAR_BELOW
-            new = self._stretch if earlier and log_odds > GO_BACK and step.depth <= end.depth else 0
+            end = next(iter(review))
+            new = self._stretch if end in unsound and self._tip.depth - end.depth < HORIZON else 0
 
     async def _go_back(self) -> bool:
         """Sample again before the suspected step, until that gives a new step or clears the path.
 
         Returns whether there is a new step.
         """
-        for _ in range(MAX_REPEATS):
+        for _ in range(MAX_REPEATS if self._lost < MAX_LOST else 0):
             log_odds, step = suspicion(self._tip, self._evidence)
             if not step.parent or log_odds < (ACCEPT if self._tip.ending else GO_BACK):
                 break
@@ -147,6 +147,7 @@ class _Walk:
                 [self._tip] = children
                 return True
             if node.lost:
+                self._lost += 1
                 break
             # The policy may ask for a step that was given up too soon.
             for child in (each for each in samples if each.samples > samples[each] and each is not step):

@@ -5,6 +5,7 @@ import logging
 import pkgutil
 import random
 import sys
+import threading
 import time
 from collections.abc import Callable
 from enum import Enum
@@ -32,7 +33,8 @@ class Agent:
         self._factory: Callable[..., Any] = pkgutil.resolve_name(name)
         if not callable(self._factory):
             raise TypeError(f"{name} is neither a class nor a function")
-        return {}
+        others = (each for each in threading.enumerate() if each is not threading.current_thread())
+        return {"threads": [each.name for each in others]}
 
     def build(self, arguments: Json, screen: "list[int]") -> Json:
         self._env = Env(*screen)
@@ -51,7 +53,8 @@ class Agent:
                 for each in inspect.signature(reset).parameters.values()
             )
             reset(*[logging.getLogger("desktopenv.agent")] * needed)
-        return {name: str(getattr(agent, name, "")) for name in ("action_space", "observation_type")}
+        declared = {name: str(getattr(agent, name, "")) for name in ("action_space", "observation_type")}
+        return {**declared, "acts": "env" in parameters, "uncounted": traffic.uncounted}
 
     def predict(self, instruction: str, advice: str, state: Json, seed: int, repeating: bool) -> Json:
         """When a step is only repeated to rebuild the agent's memory, its pauses are skipped."""
@@ -80,7 +83,7 @@ class Agent:
             actions = []
         words = [self._env.ending] if self._env.ending else [*map(_text, actions)]
         self._repeating = False
-        return {"reasoning": _reasoning(reasoning), "actions": words, **traffic.findings()}
+        return {"reasoning": _reasoning(reasoning), "actions": words, **traffic.finish()}
 
 
 def _text(action: object) -> str:

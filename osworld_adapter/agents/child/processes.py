@@ -27,6 +27,7 @@ def main(folder: str, first: int) -> None:
     sockets = f"/proc/self/fd/{os.open(folder, os.O_RDONLY)}"
     ctypes.CDLL(None).prctl(PR_SET_CHILD_SUBREAPER, 1)
     agent, connection, root = Agent(), socket.socket(fileno=first), os.getpid()
+    listener = None
     try:
         while listener := _serve(agent, connection, sockets):
             if not (accepted := _wait(listener, connection)):
@@ -35,6 +36,10 @@ def main(folder: str, first: int) -> None:
     finally:
         if os.getpid() == root:
             os.killpg(0, signal.SIGKILL)
+        # The children of a process that forks are other branches.
+        for child in () if listener and listener.forks else _descendants(os.getpid()):
+            with suppress(OSError):
+                os.kill(child, signal.SIGKILL)
         os._exit(0)
 
 
@@ -57,11 +62,11 @@ def _serve(agent: Agent, connection: socket.socket, sockets: str) -> "_Listener 
         sys.stdout.flush()
         sys.stderr.flush()
     # What a library starts on import is no part of any path's memory.
-    obstacle = None if request["method"] == "load" else _obstacle_to_forking()
-    listener = _Listener(f"{sockets}/{request['name']}", forks=not obstacle)
-    if not obstacle:
+    forks = request["method"] == "load" or _can_fork()
+    listener = _Listener(f"{sockets}/{request['name']}", forks=forks)
+    if forks:
         _disconnect({connection.fileno(), listener.socket.fileno()})
-    HOST.ask("done", result=result, obstacle=obstacle)
+    HOST.ask("done", result=result, forks=forks)
     HOST.release()
     return listener
 
@@ -91,12 +96,17 @@ def _wait(listener: _Listener, lifeline: socket.socket) -> "socket.socket | None
     return None
 
 
-def _obstacle_to_forking() -> str | None:
+def _can_fork() -> bool:
     """A fork has none of its parent's other threads, and would share its child processes."""
-    if threads := [each.name for each in threading.enumerate() if each is not threading.current_thread()]:
-        return f"it keeps a thread, {threads[0]}"
-    children = (file.read_text() for file in Path("/proc/self/task").glob("*/children"))
-    return "it keeps a child process" if any(children) else None
+    return threading.active_count() == 1 and not _descendants(os.getpid())
+
+
+def _descendants(pid: int) -> "list[int]":
+    with suppress(OSError):
+        files = Path(f"/proc/{pid}/task").glob("*/children")
+        children = [int(child) for file in files for child in file.read_text().split()]
+        return children + [each for child in children for each in _descendants(child)]
+    return []
 
 
 def _disconnect(kept: "set[int]") -> None:

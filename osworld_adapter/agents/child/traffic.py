@@ -23,6 +23,8 @@ from .channel import HOST, Json
 _watched = ContextVar("watched", default=False)
 _numbers = itertools.count()
 _found: Json = {}
+uncounted: "list[str | None]" = []
+"""The hosts of the POSTs that were sent outside any `predict`."""
 
 
 def watch() -> None:
@@ -34,17 +36,24 @@ def watch() -> None:
 
 def start(advice: str) -> None:
     # The first line is the same however a request escapes its text.
-    _found.update(advice=advice.strip().partition("\n")[0].encode(), advised=False, unseen=False)
+    line = advice.strip().partition("\n")[0].encode()
+    _found.update(advice=line, advised=False, unseen=False, opaque="grpc" in sys.modules)
 
 
-def findings() -> Json:
-    """Whether some request held the advice, and whether the agent made a connection that was not watched."""
-    return {name: _found[name] for name in ("advised", "unseen")}
+def finish() -> Json:
+    """Whether some request held the advice, and whether a program or gRPC may have sent others."""
+    findings = {name: _found[name] for name in ("advised", "opaque")}
+    _found.clear()
+    return findings
 
 
 def _note_connection(event: str, arguments: "tuple[Any, ...]") -> None:
-    if event == "socket.connect" and arguments[0].family != socket.AF_UNIX and not _watched.get():
-        _found["unseen"] = True
+    if event in ("subprocess.Popen", "os.system") and _found:
+        _found["opaque"] = True
+    elif event == "socket.connect" and _found and not (_found["unseen"] or _watched.get()):
+        _found["unseen"] = arguments[0].family != socket.AF_UNIX
+        if _found["unseen"]:
+            HOST.ask("connection")
 
 
 class _Exchange:
@@ -55,6 +64,7 @@ class _Exchange:
         self._number, self.response = next(_numbers), None
         self.counted = method == "POST" and bool(_found)
         if not self.counted:
+            uncounted.extend([urlsplit(str(url)).hostname] * (method == "POST"))
             return
         _found["advised"] |= _found["advice"] in content
         fields: Json = {}
