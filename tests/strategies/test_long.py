@@ -84,6 +84,12 @@ def test_it_goes_back_to_just_before_each_mistake(mistakes):
     assert (result.score, forks(history)) == (1, mistakes)
 
 
+def test_a_confirmed_done_does_not_save_a_mistake_in_the_last_steps():
+    trusting = judge(lambda self, call, path: 1 if path.ending else Judge.score(self, call, path))
+    result, history = run(15, policy=policy([12], length=15), judge=trusting)
+    assert (result.score, result.stop, forks(history)) == (1, "confirmed", [12])
+
+
 @pytest.mark.parametrize("word", ["DONE", "FAIL"])
 def test_an_early_ending_is_judged_and_not_accepted(word):
     result, history = run(policy=policy([15], word))

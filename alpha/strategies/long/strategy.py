@@ -73,7 +73,7 @@ class _Walk:
         self._tip = _usable(search.tree.nodes[-1])
         self._evidence, self._lost = Evidence(), 0
         self._claims: list[Node] = []
-        """The latest endings that the judge found credible, but did not confirm."""
+        """The latest endings that the judge found credible."""
         self._reflected: dict[Node, int] = {}
         """How many children a node had at its last reflection."""
 
@@ -84,17 +84,23 @@ class _Walk:
     async def run(self) -> tuple[Node, Stop]:
         while True:
             moved = await self._follow_a_stretch()
-            if self._search.confirmed(tip := self._tip):
+            tip, confirmed = self._tip, self._search.confirmed(self._tip)
+            # A check, or the grade of a short path, has seen all that a last review would.
+            if confirmed and (tip.verdict.conditions or tip.depth <= self._stretch):
                 return tip, "confirmed"
             self._claims = [each for each in self._claims if tip.depth - each.depth < 2 * self._stretch]
             self._claims += [tip] * tip.finished()
-            if not moved or len(self._claims) >= MAX_CLAIMS:
+            if not moved or (len(self._claims) >= MAX_CLAIMS and not confirmed):
                 return self.best, "finished" if self._claims else "exhausted"
             await self._review()
             if not await self._go_back() and self._at_an_end():
-                # A fail that the judge rejects has no rank.
-                submit = self._tip.ending and self._tip.rank
-                return (self._tip, "finished") if submit else (self.best, "exhausted")
+                return self._outcome()
+
+    def _outcome(self) -> tuple[Node, Stop]:
+        # A fail that the judge rejects has no rank.
+        if not (self._tip.ending and self._tip.rank):
+            return self.best, "exhausted"
+        return self._tip, "confirmed" if self._search.confirmed(self._tip) else "finished"
 
     def _at_an_end(self) -> bool:
         return bool(self._tip.ending) or self._tip.depth >= self._search.settings.max_steps
@@ -139,7 +145,8 @@ class _Walk:
         """
         for _ in range(MAX_REPEATS if self._lost < MAX_LOST else 0):
             log_odds, step = suspicion(self._tip, self._evidence)
-            if not step.parent or log_odds < (ACCEPT if self._tip.ending else GO_BACK):
+            unconfirmed = self._tip.ending and not self._search.confirmed(self._tip)
+            if not step.parent or log_odds < (ACCEPT if unconfirmed else GO_BACK):
                 break
             node = step.parent
             samples = {child: child.samples for child in node.children}
