@@ -79,13 +79,13 @@ def main(out, flags):
     parts = ["--policy=benchmarks.reviews:Policy", "--search=benchmarks.reviews:ReviewsEachStretch"]
     run = ["run", "long", *parts, "--no-dedup", "--no-reflect", "--envs=1", "--max-steps=70", f"--out={out}"]
     subprocess.run([Path(sys.executable).with_name("alpha"), *run, *flags], stdout=sys.stderr, check=True)
-    print("task            the wrong step  the first that scored below 0.5")
+    print("task            the wrong step  the first at 0.6 or less")
     for history in alpha.read_run(out):
         task, nodes = history.started.spec.task.id, history.tree.nodes
         reviews = (event for event in history.events if event.event == "reviewed")
         for wrong, review in zip(mistakes(task, solution(task, alpha.Config())), reviews, strict=True):
             scores = zip(review.nodes, review.verdicts, strict=True)
-            found = next((nodes[id].depth for id, each in scores if (each.score or 0) < 0.5), "-")
+            found = next((nodes[id].depth for id, each in scores if (each.score or 0) <= 0.6), "-")
             print(f"{task:15} {'-' if wrong is None else wrong + 1:>14} {found:>8}")
 
 

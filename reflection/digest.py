@@ -39,7 +39,10 @@ def digest(tree: Tree, node: Node) -> list[Branch]:
     """Choose among the other branches: disproved claims, the longest, the best, the latest and the worst."""
     own = set(node.lineage())
     tips = [other for other in tree.nodes if not other.children and other not in own]
-    forks = {tip: next(above for above in tip.lineage() if above in own).depth for tip in tips}
+    leaves = {tip: next(above for above in tip.lineage() if above in own) for tip in tips}
+    # Those that `undone` gives are not shown twice.
+    tips = [tip for tip in tips if not (node.review and leaves[tip] is node)]
+    forks = {tip: leaves[tip].depth for tip in tips}
     by_score = sorted((tip for tip in tips if tip.score is not None), key=lambda tip: -tip.estimate)
     # A branch that was explored deeply and then abandoned is the most informative, whatever its score.
     furthest = sorted(tips, key=lambda tip: (forks[tip] - tip.depth, -tip.id))[

@@ -85,7 +85,8 @@ def announce(result: TaskResult) -> None:
 def _status(history: History) -> str:
     tree, started = history.tree, history.started
     most = started.config.iterations
-    best = tree.best.score
+    best = tree.best.score if started.declared.scores_steps else None
     iteration = f"{tree.iterations}/{most}" if most else tree.iterations
-    figures = f"nodes {len(tree.nodes)}, best {'-' if best is None else f'{best:.2f}'}"
+    standing = f"step {tree.nodes[-1].depth}" if best is None else f"best {best:.2f}"
+    figures = f"nodes {len(tree.nodes)}, {standing}"
     return f"{started.spec.task.id}: iteration {iteration}, {figures}, cost {dollars(task_cost(history))}"

@@ -14,10 +14,15 @@ FEW_EXPANSIONS = 10
 
 
 def equal_budget(configs: Collection[Config]) -> dict[str, int]:
-    """The budget for variants that were given none, if their strategies or their default budgets differ."""
+    """The limits for variants that were given none, if their strategies or their default budgets differ."""
     kinds = {(config.search, *(getattr(config, name) for name in BUDGETS)) for config in configs}
-    given = any(name in config.given for config in configs for name in BUDGETS)
-    return {"max_calls": PAPER_CALLS} if len(kinds) > 1 and not given else {}
+    given = {name for config in configs for name in config.given}
+    longest, limits = max(configs, key=lambda config: config.max_steps), {"max_calls": PAPER_CALLS}
+    if "max_steps" not in given and any(config.max_steps < longest.max_steps for config in configs):
+        limits = {"max_steps": longest.max_steps, "max_calls": longest.max_calls or PAPER_CALLS}
+    if len(kinds) == 1 or given & {*BUDGETS}:
+        del limits["max_calls"]
+    return limits
 
 
 def few_expansions(name: str, plan: Plan) -> Iterator[str]:

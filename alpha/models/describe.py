@@ -46,6 +46,7 @@ def steps(path: Path, frame: Frame, last: int = RECENT_STEPS, *, widgets: bool =
         line = f"{number}. {proposal(step.proposal, frame)}"
         if step.proposal.inputs and step.observation == before and not step.outputs:
             line += " (the screen did not change)"
+        line += " (the agent suspected an earlier mistake)" * step.proposal.doubt
         lines.append(line + outputs(step, whole=len(path.steps) - number < WHOLE_OUTPUTS))
         if targets := step.proposal.targets:
             lines.append(f"   It aimed at {', then '.join(quote(target, 160) for target in targets)}.")

@@ -171,7 +171,7 @@ async def labelling(
             )
     if not found:
         raise InputError(
-            f"{run} has no finished task in which a node has two or more children within --max-steps."
+            f"{run} has no finished task in which siblings were judged together, within --max-steps."
         )
     chosen: dict[Journal, list[list[int]]] = {}
     for index in sorted(random.Random(0).sample(range(len(found)), len(found))[:sets]):

@@ -63,7 +63,9 @@ class Estimate:
         """Its steps, if every iteration made it longer and was as cheap as one can be."""
         work, judge = self.work, self._agent.judge
         width = min(work.first_width or work.width, work.width)
-        calls = width * limits.chunk
+        calls: float = width * limits.chunk
+        if work.reviews:
+            calls += judge.calls([1] * work.stretch) * work.reviews / work.iterations
         if self._strategy.scores_steps:
             calls += judge.calls([limits.chunk] + [0] * limits.anchor)
             calls += "reflector" in self.usage and limits.reflect_on_course

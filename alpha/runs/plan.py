@@ -153,7 +153,7 @@ def _warnings(config: Config, strategy: Strategy, agent: Agent, platform: Platfo
     if (steps := Estimate(config, config, strategy, agent).longest_path) < config.max_steps:
         preset = ", or use --preset long" * strategy.scores_steps
         yield (
-            f"This budget cannot take a path beyond {steps:,} steps, although max_steps is "
+            f"This budget cannot take a path beyond step {steps:,}, although max_steps is "
             f"{config.max_steps:,}. If a task needs more, raise the budget{preset}."
         )
 

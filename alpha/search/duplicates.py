@@ -12,6 +12,10 @@ Chunks = dict[int, tuple[Step, ...]]
 """The steps that each sample took, by the sample's number."""
 
 
+async def identical(first: Proposal, second: Proposal) -> bool:
+    return first.actions == second.actions
+
+
 async def first_duplicate(agent: Agent, proposal: Proposal, others: Sequence[Proposal]) -> int | None:
     """The index of the first of `others` that does the same as `proposal`."""
     for place, other in enumerate(others):

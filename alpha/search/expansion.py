@@ -1,7 +1,7 @@
 """The operations that every strategy shares: select a node, grow its children, compare whole paths."""
 
 from collections.abc import Awaitable, Callable, Iterable, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import islice
 
@@ -10,7 +10,7 @@ from alpha.search.budget import Budget
 from alpha.search.calls import no_wait
 from alpha.search.chunk import Chunk
 from alpha.search.course import carried_over, on_course
-from alpha.search.duplicates import Chunks, deduplicate, merge
+from alpha.search.duplicates import Chunks, deduplicate, identical, merge
 from alpha.search.events import Child, Compared, Expanded, Lost, Reviewed, SearchEvent
 from alpha.search.node import Node
 from alpha.search.protocols import Pool
@@ -156,7 +156,9 @@ class Search:
             advice = await self._questions.reflect(self.agent.reflector, node)
         advice = advice if advice and advice.age < ADVICE_LASTS else None
         sample = await self._sampler.sample(node, 1, advice, thrifty=False)
-        distinct, duplicates = await deduplicate(self.agent, node, sample)
+        # Even without `dedup`, an exact repeat is a vote for the earlier step.
+        agent = self.agent if self.agent.duplicates else replace(self.agent, duplicates=identical)
+        distinct, duplicates = await deduplicate(agent, node, sample)
         chunks, dropped = await self._sampler.run_chunks(distinct, advice)
         chunks, duplicates = merge(self.agent, node, chunks, duplicates)
         outcome = Expanded(node=node.id, reflection=advice, duplicates=tuple(duplicates), dropped=dropped)

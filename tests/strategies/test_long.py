@@ -8,6 +8,7 @@ import pytest
 
 import alpha
 from alpha import Config, InputError, Verdict
+from alpha.comparisons.budgets import equal_budget
 from alpha.runs.forecast import Forecast
 from alpha.runs.plan import planned
 from tests import toy
@@ -130,6 +131,31 @@ def test_a_mistake_that_shows_only_much_later_is_traced_back():
     assert (result.score, forks(history)) == (1, [4])
 
 
+@pytest.mark.parametrize("dedup", [True, False])
+def test_a_mistake_that_the_judge_sees_three_steps_late_is_found(dedup):
+    def score(self, call, path):
+        return Judge.score(self, call, path if path.ending else path.until(max(len(path.steps) - 3, 0)))
+
+    result, history = run(policy=policy([12]), judge=judge(score), dedup=dedup)
+    assert (result.score, forks(history)[0]) == (1, 12)
+
+
+def test_chunks_are_refused():
+    with pytest.raises(InputError, match="chunk has to be 1"):
+        run(chunk=2)
+
+
+@pytest.mark.parametrize(
+    ("given", "limits"),
+    [({}, (500, 1000)), ({"max_calls": 9}, (500, 9)), ({"max_steps": 30}, (30, 140))],
+    ids=str,
+)
+def test_in_a_comparison_every_variant_has_the_same_limits(given, limits):
+    configs = [Config(search=search, **given) for search in ("greedy", "long")]
+    equal = [Config(**config.given | equal_budget(configs)) for config in configs]
+    assert {(config.max_steps, config.max_calls) for config in equal} == {limits}
+
+
 def test_a_done_that_the_judge_cannot_check_is_submitted_after_a_few_more_samples():
     result, _ = run(judge=judge(lambda self, call, path: 0.6 if path.ending else 0.9))
     assert (result.score, result.stop) == (1, "finished")
@@ -209,7 +235,7 @@ def test_the_preset_is_the_strategy_whichever_way_it_is_named():
         ({}, 20),
         ({"chunk": 2}, 40),
         ({"max_calls": 70}, 10),
-        ({"preset": "long", "max_calls": 120}, 120),
+        ({"preset": "long", "max_calls": 120}, 110),
         ({"search": "greedy", "max_total_steps": 30}, 30),
         ({"preset": "long"}, None),
         ({"search": "greedy"}, None),
@@ -220,7 +246,7 @@ def test_the_preset_is_the_strategy_whichever_way_it_is_named():
 async def test_a_budget_that_cannot_reach_max_steps_is_warned_of(settings, steps, caplog):
     async with planned("sim:1", Config(**settings)) as plan:
         warnings = Forecast.of(plan).warnings
-    assert re.findall(r"beyond (\d+) steps", " ".join(warnings)) == [str(steps)] * bool(steps)
+    assert re.findall(r"beyond step (\d+)", " ".join(warnings)) == [str(steps)] * bool(steps)
     assert caplog.messages == [*warnings]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from itertools import islice, takewhile
 from typing import Any
 
+from alpha.errors import InputError
 from alpha.parts import setting
 from alpha.search.events import Stop
 from alpha.search.expansion import BudgetSpent, Search
@@ -32,7 +33,7 @@ MAX_LOST = 3
 
 
 class LongSettings(PresetSettings):
-    stretch: int = setting(10, "The most steps between two reviews by the judge.", ge=1, le=15)
+    stretch: int = setting(10, "The most steps between two reviews by the judge, up to 15.", ge=1, le=15)
 
 
 class Long(Strategy):
@@ -40,6 +41,11 @@ class Long(Strategy):
     settings: LongSettings
     scores_steps = selects = False
     reviews = True
+
+    def __init__(self, config: Any) -> None:
+        super().__init__(config)
+        if config.chunk > 1:
+            raise InputError("The strategy long goes back to single steps, so chunk has to be 1.")
 
     async def run(self, search: Search) -> tuple[Node, Stop]:
         walk = _Walk(search, self.settings.stretch)
