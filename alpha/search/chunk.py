@@ -5,7 +5,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import dataclass, field
 
 from alpha.search.events import Dropped
-from alpha.search.node import ChunkId, Node
+from alpha.search.node import Node
 from alpha.search.protocols import Fault, Lease, Pool, Unreachable
 from alpha.search.records import Proposal, Step
 
@@ -73,7 +73,7 @@ class Chunk:
 
     async def _leased(self, upcoming: Proposal | None) -> Lease:
         if not self._lease:
-            id = ChunkId(self.parent.id, self.parent.expansions, self.sample)
+            id = self.parent.chunk_id(self.sample)
             lease = self.pool.at(self.parent, upcoming.inputs if upcoming else (), id)
             self._lease = await self._stack.enter_async_context(lease)
         return self._lease

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 from alpha.actions import Done, Fail
@@ -21,6 +21,9 @@ class ChunkId(NamedTuple):
     expansion: int
     sample: int
 
+
+# Long lists of them are compared at every step, which is quick only if equal ones are the same object.
+_one_chunk_id = lru_cache(maxsize=256)(ChunkId)
 
 StepIds = list[ChunkId]
 """Identifies a state: for each step with inputs since the first state, the chunk that it belongs to.
@@ -92,6 +95,7 @@ class Node:
     """The node at or below it that is the best to submit, if any may be."""
     # The sort key for that. It is None for a node that is never submitted.
     rank: tuple[bool, float, bool, bool, int] | None = None
+    growable: bool = field(default=True, repr=False)
     _judged_ancestor: "Node | None" = field(default=None, repr=False)
     _trail: Trail | None = field(default=None, repr=False)
 
@@ -150,9 +154,12 @@ class Node:
         self._trail = trail = (trail or Trail(Path(start=node.observation), [], [])).then(below[::-1])
         return trail
 
+    def chunk_id(self, sample: int) -> ChunkId:
+        return _one_chunk_id(self.id, self.expansions, sample)
+
     def child(self, id: int, sample: int, steps: tuple[Step, ...]) -> "Node":
         # A node for a chunk of the present expansion. It joins `children` only once it has been judged.
-        chunk, depth = ChunkId(self.id, self.expansions, sample), self.depth + len(steps)
+        chunk, depth = self.chunk_id(sample), self.depth + len(steps)
         judged = self._judged_ancestor if self.verdict.score is None else self
         return Node(id, self, steps[-1].observation, steps, chunk, depth=depth, _judged_ancestor=judged)
 

@@ -30,9 +30,9 @@ def select(tree: Tree, rule: Selection) -> Node:
     """
     node = tree.root
     while children := [child for child in node.children if child.open]:
-        if tree.can_grow(node) and max(child.q for child in children) < tree.own_value(node):
+        if node.growable and max(child.q for child in children) < tree.own_value(node):
             break
-        node = max(children, key=partial(rule.priority, node))
+        node = max(children, key=partial(rule.priority, node)) if children[1:] else children[0]
     return node
 
 

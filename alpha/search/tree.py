@@ -90,7 +90,7 @@ class Tree:
         scored = event.anchor or any(child.score is not None for child in node.children)
         for above in node.lineage():
             before = above.open, above.best
-            self._refresh(above)
+            (self._refresh if above is node or above.score is None else self._gather)(above)
             if not scored and before == (above.open, above.best):
                 break
         for id, value in event.values.items():
@@ -119,16 +119,21 @@ class Tree:
 
     def _refresh(self, node: Node) -> None:
         """Work out all that a node's own record and its children imply."""
+        node.rank, node.growable = _rank(node), self.can_grow(node)
+        self._gather(node)
+
+    def _gather(self, node: Node) -> None:
+        """The same, when only its children have changed."""
         scores = [] if node.score is None else [(self.own_value(node), 1)]
-        node.rank = _rank(node)
-        best, node.open = node if node.rank else None, self.can_grow(node)
+        best, node.open, node.visits = node if node.rank else None, node.growable, len(scores)
         for child in node.children:
             node.open = node.open or child.open
             if child.visits:
                 scores.append((child.value or 0.0, child.visits))
+                node.visits += child.visits
             if (rival := child.best) and (best is None or (rival.rank or ()) > (best.rank or ())):
                 best = rival
-        node.best, node.visits = best, sum(visits for _, visits in scores)
+        node.best = best
         if self._backup and scores and (value := float(self._backup(scores))) != node.value:
             node.value = self.new_values[node.id] = value
 
