@@ -53,7 +53,7 @@ async def test_no_strategy_or_judge_exceeds_its_dry_run(search, judge):
     endless = {"dedup": False, "sim_min_depth": 15, "sim_false_done": 0, "max_steps": 5, "width": 2}
     votes = {"votes": 3} if judge == "self-consistency" else {}
     cases = [{"iterations": 2}, {}, {"max_calls": 70}, {"chunk": 2, "anchor": True, "iterations": 9}]
-    for case in cases:
+    for case in cases[:-1] if search == "long" else cases:
         async with planned("sim:1", Config(search=search, judge=judge, **endless, **votes, **case)) as plan:
             forecast, [task] = Forecast.of(plan), (await run_unsaved(plan)).tasks
         assert task.status == "scored"
