@@ -25,7 +25,7 @@ def test_each_is_short_and_uses_only_public_names(file):
     nodes = [*ast.walk(ast.parse(file.read_text()))]
     imported = {alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names}
     imported |= {node.module for node in nodes if isinstance(node, ast.ImportFrom)}
-    others = {*sys.stdlib_module_names, "gui_agents"}
+    others = {*sys.stdlib_module_names, "datasets", "gui_agents", "trl"}
     assert {name for name in imported if name.split(".")[0] not in others} <= {"alpha"}
     used = {n.attr for n in nodes if isinstance(n, ast.Attribute) and ast.unparse(n.value) == "alpha"}
     assert used <= {*alpha.__all__}

@@ -42,7 +42,8 @@ class Records:
         for number, (node, turn) in enumerate(steps, 1):
             prompt, images = await self._prompt(node, turn)
             yield {
-                "messages": [*prompt, self._reply(node, turn)],
+                "prompt": prompt,
+                "completion": [self._reply(node, turn)],
                 "file_names": images,
                 **self._origin(labelled.source),
                 "node": end.id,
@@ -78,24 +79,26 @@ class Records:
         summarise = bool(node.steps[turn].proposal.summary)
         prompt = await self._prompter.prompt(self._task, _before(node, turn), summarise=summarise)
         images = [self._store(part) for part in prompt.parts if isinstance(part, Picture)]
-        return [_message("system", [prompt.system]), _message("user", prompt.parts)], images
+        return [self._message("system", [prompt.system]), self._message("user", prompt.parts)], images
 
     def _reply(self, node: Node, turn: int) -> Message:
         seen = _before(node, turn).observation
         marked = markable(seen) if self._prompter.settings.observation == "marks" else None
         thought = self._thoughts.get((node, turn), "")
         text = write_reply(node.steps[turn].proposal, thought, self._prompter.frame(seen), marked)
-        return _message("assistant", [text])
+        return self._message("assistant", [text])
+
+    def _message(self, role: str, parts: Iterable[str | Picture]) -> Message:
+        # The chat template of a model that reads only text takes a string, and no list of parts.
+        if self._prompter.settings.observation == "accessibility" and not self._task.images:
+            return {"role": role, "content": "\n".join(map(str, parts))}
+        content = [{"type": "text", "text": p} if isinstance(p, str) else {"type": "image"} for p in parts]
+        return {"role": role, "content": content}
 
 
 def _before(node: Node, turn: int) -> Path:
     assert node.parent
     return node.parent.path.then(node.steps[:turn])
-
-
-def _message(role: str, parts: Iterable[str | Picture]) -> Message:
-    content = [{"type": "text", "text": p} if isinstance(p, str) else {"type": "image"} for p in parts]
-    return {"role": role, "content": content}
 
 
 def _thoughts(history: History) -> dict[tuple[Node, int], str]:

@@ -66,13 +66,13 @@ def test_an_export_loads_with_datasets_and_its_images_open(monkeypatch, tmp_path
         )
         for kind in ("trajectories", "preferences")
     )
-    assert [did(step["messages"][-1]) for step in steps] == ["a", "é", "done"]
-    assert [message["role"] for message in steps[0]["messages"]] == ["system", "user", "assistant"]
+    assert [did(step["completion"][0]) for step in steps] == ["a", "é", "done"]
+    assert [message["role"] for message in steps[0]["prompt"]] == ["system", "user"]
     assert (did(pairs[0]["chosen"][0]), did(pairs[0]["rejected"][0])) == ("a", "é")
     for step, typed in zip(steps, ["", "a", "aé"], strict=True):
         *earlier, image = step["images"]
         assert len(earlier) == bool(typed)
-        assert [part["type"] for part in step["messages"][1]["content"]].count("image") == len(step["images"])
+        assert [part["type"] for part in step["prompt"][1]["content"]].count("image") == len(step["images"])
         assert image.getpixel((0, 0)) == Image.open(io.BytesIO(toy.screen(typed).screenshot.png)).getpixel(
             (0, 0)
         )
@@ -87,7 +87,8 @@ def test_an_export_with_no_images_loads_as_json(monkeypatch, tmp_path):
     export("--observation", "accessibility")
     file = "run/export/trajectories/metadata.jsonl"
     steps = load_dataset("json", data_files=file, split="train", cache_dir=tmp_path / "cache")
-    assert [did(step["messages"][-1]) for step in steps] == ["a", "b", "done"]
+    replies = [json.loads(step["completion"][0]["content"]) for step in steps]
+    assert [reply["actions"][0].get("text") for reply in replies] == ["a", "b", None]
 
 
 def test_a_folder_with_some_other_export_json_is_left_alone():
@@ -124,7 +125,7 @@ def test_a_record_is_the_prompt_that_the_policy_was_sent_and_a_reply_like_its_ow
     assert export()["trajectories"] == 0
     export("--by", "evaluator")
     for record, request, reply in zip(records("trajectories"), server.requests, replies, strict=True):
-        system, user, assistant = (message["content"] for message in record["messages"])
+        system, user, assistant = (message["content"] for message in record["prompt"] + record["completion"])
         assert system[0]["text"] == request.system
         assert "\n".join(part.get("text", "<image>") for part in user) == request.text
         assert json.loads(assistant[0]["text"]) == reply | {"summary": "", "doubt": False}
@@ -149,7 +150,7 @@ def test_true_scores_overrule_the_judge_and_give_its_precision():
 
     def paths():
         firsts = (r for r in records("trajectories") if r["step"] == 1)
-        return [(did(r["messages"][-1]), r["score"], r["label_source"]) for r in firsts]
+        return [(did(r["completion"][0]), r["score"], r["label_source"]) for r in firsts]
 
     def pairs():
         return [
