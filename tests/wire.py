@@ -175,6 +175,8 @@ class Chat:
 
     def read(self, body):
         system, message = body["messages"]
+        if isinstance(message["content"], str):
+            return system["content"], [("text", message["content"])]
         parts = [
             ("text", part["text"]) if part["type"] == "text" else _image(part["image_url"]["url"])
             for part in message["content"]

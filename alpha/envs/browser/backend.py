@@ -12,9 +12,11 @@ from alpha.envs.browser.environment import BrowserEnvironment
 from alpha.envs.browser.process import Launcher
 from alpha.envs.browser.servers import CANNOT_RESTORE, Servers
 from alpha.envs.browser.settings import BrowserSettings
-from alpha.envs.browser.suites import ABSENT, RESET_TOKEN, VARIABLES, miniwob
+from alpha.envs.browser.suites import ABSENT, RESET_TOKEN, VARIABLES, check_grader, is_graded, miniwob
 from alpha.envs.scratch import sweep
 from alpha.errors import InputError
+
+NO_GRADER = "its evaluator asks gpt-4-1106-preview, which is shut down. Name another with --grader-model"
 
 
 class BrowserBackend(Backend):
@@ -49,6 +51,8 @@ class BrowserBackend(Backend):
             return [f"the address of its site is {ABSENT}"]
         if definition.needs_key and not os.environ.get("OPENAI_API_KEY"):
             return ["its evaluator needs OPENAI_API_KEY"]
+        if definition.needs_key and not self.settings.grader_model and is_graded(definition, self._launcher):
+            return [NO_GRADER]
         if definition.addresses.get("VWA_CLASSIFIEDS") not in (None, os.environ.get("VWA_CLASSIFIEDS")):
             return [
                 f"{RESET_TOKEN} goes only to VWA_CLASSIFIEDS, which is not the address that the run saved"
@@ -69,11 +73,15 @@ class BrowserBackend(Backend):
         if self.settings.restore == "fork":
             raise InputError("A browser cannot be forked. Use --restore auto or replay.")
         sweep()
-        return Platform(details=self._launcher.ask("versions"))
+        details = self._launcher.ask("versions")
+        if grader := self.settings.grader_model:
+            check_grader(grader, self._launcher)
+            details = details | {"grader": grader}
+        return Platform(details=details)
 
     def create(self, spec: TaskSpec, *, accessibility: bool) -> BrowserEnvironment:
         """Its observations always hold elements, by which a restore is checked."""
         definition = Definition.model_validate(spec.definition)
         if definition.sites:
             definition = definition.model_copy(update={"sites": definition.sites + self.settings.allow_site})
-        return BrowserEnvironment(definition, spec.task.instruction, self._launcher, self._servers)
+        return BrowserEnvironment(definition, spec.task, self.settings, self._launcher, self._servers)

@@ -1,5 +1,6 @@
 """Web tasks: the definition that a run saves, and the files in which users write their own tasks."""
 
+import base64
 import io
 import re
 from difflib import get_close_matches
@@ -14,14 +15,16 @@ from alpha.actions import Size
 from alpha.envs.backend import TaskSpec, Words
 from alpha.envs.browser.addresses import Address
 from alpha.envs.browser.settings import BROWSER, BrowserSettings
-from alpha.errors import InputError, explain, unknown
+from alpha.errors import InputError, explain, trying_to, unknown
 from alpha.files import folder_name, json_files, read_json_file
 from alpha.read_once import read_once
 from alpha.record import Record
 from alpha.search.records import Screenshot, Task
 
 BAR_HEIGHT = 24
-MAX_IMAGES = 10
+MAX_IMAGES = MAX_FILES = 10
+# The run saves them with the task.
+MAX_FILE_BYTES = 5_000_000
 # No model is sent a larger image.
 IMAGE_SIDE = 2000
 # By difflib's measure, "expects" and "sties" are this near to a key, and "description" and "notes" are not.
@@ -56,6 +59,8 @@ class Definition(Record):
     expect: Expectation | None = None
     needs_key: bool = False
     """Whether the evaluator asks a model, and so needs OpenAI's key."""
+    files: dict[str, str] = {}
+    """What a file chooser offers: each file's content in base64, by its name."""
 
     @field_validator("addresses")
     @classmethod
@@ -71,15 +76,19 @@ class Definition(Record):
         return 1.5 if self.suite == "miniwob" else 1
 
     @property
+    def page_size(self) -> Size:
+        return (498, 321) if self.suite == "miniwob" else (1280, 720)
+
+    @property
     def screen(self) -> Size:
-        width, height = (498, 321) if self.suite == "miniwob" else (1280, 720)
+        width, height = self.page_size
         return width, height + BAR_HEIGHT
 
     def spec(self, task: Task, settings: BrowserSettings, source: str) -> TaskSpec:
         context = (files(__package__) / "prompts" / ("sites.md" if self.sites else "page.md")).read_text()
         return TaskSpec(
             task=task.model_copy(update={"context": context.strip()}),
-            definition=self.model_dump(mode="json"),
+            definition=self.model_dump(mode="json", exclude=None if self.files else {"files"}),
             env=BROWSER,
             screen=self.screen,
             branching=not self.server_state or settings.reset_command is not None,
@@ -92,6 +101,7 @@ class _TaskFile(Record):
     instruction: Words
     url: Address
     images: tuple[str, ...] = Field((), max_length=MAX_IMAGES)
+    files: tuple[str, ...] = Field((), max_length=MAX_FILES)
     sites: tuple[Address, ...] = ()
     # True is the safe default: a wrong False would search a live site whose changes cannot be undone.
     server_state: bool = True
@@ -142,8 +152,23 @@ def _spec(file: Path, settings: BrowserSettings) -> TaskSpec:
         sites=(own.url, *own.sites),
         server_state=own.server_state,
         expect=own.expect,
+        files=_read_files(file, own.files),
     )
     return definition.spec(task, settings, str(file))
+
+
+def _read_files(task_file: Path, names: tuple[str, ...]) -> dict[str, str]:
+    contents = {}
+    for path in (task_file.parent / name for name in names):
+        if not path.is_file():
+            raise InputError(f"{task_file}: there is no file {path}.")
+        if path.stat().st_size > MAX_FILE_BYTES:
+            raise InputError(f"{task_file}: {path} is larger than {MAX_FILE_BYTES // 10**6} MB.")
+        if path.name in contents:
+            raise InputError(f"{task_file}: two of its files are named {path.name}.")
+        with trying_to(f"read {path}"):
+            contents[path.name] = base64.b64encode(path.read_bytes()).decode()
+    return contents
 
 
 @read_once

@@ -11,6 +11,7 @@ from typing import Any
 
 from alpha.actions.keys import chord
 from alpha.envs.browser.addresses import ALIAS, Server, expression
+from alpha.envs.browser.definitions import Definition
 from alpha.envs.browser.settings import BrowserSettings
 from alpha.envs.rpc import ChildExited, RemoteError, RpcClient, RpcError
 from alpha.envs.scratch import Scratch
@@ -22,6 +23,8 @@ from alpha.search.protocols import Fault
 PROGRAMS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable")
 SERVICE = Path(__file__).parent, "driver.browser:Browser"
 NO_RULES: dict[str, list[Any]] = {"addresses": [], "click": [], "type": [], "keys": []}
+# Each program that the driver runs, with its Debian package.
+TOOLS = {"Xvfb": "xvfb", "xdotool": "xdotool", "setpriv": "util-linux"}
 ANSWER_SECONDS = 300
 
 
@@ -44,6 +47,11 @@ class Launcher:
             raise InputError(
                 f"{missing} Install Debian's chromium, or name Chromium or Chrome with --chromium."
             )
+        if missing_tools := [name for name in TOOLS if not shutil.which(name)]:
+            packages = " ".join(TOOLS[name] for name in missing_tools)
+            raise InputError(
+                f"The browser needs Linux with {', '.join(missing_tools)}. Run: apt-get install {packages}"
+            )
         self.chromium = chromium
         self.python = str(settings.browser_python.absolute()) if settings.browser_python else sys.executable
 
@@ -57,17 +65,18 @@ class Launcher:
             rules[kind] = [*rules[kind], chord([what]) if kind == "keys" else expression(what)]
         return rules
 
-    def ask(self, method: str, **arguments: object) -> Any:
+    def ask(self, method: str, subject: str = "The browser", /, **arguments: object) -> Any:
         """Make one request to a temporary driver, before a run. Raises `InputError` if that fails."""
-        return _ask(self.python, self.chromium, method, json.dumps(arguments))
+        return _ask(self.python, self.chromium, method, json.dumps(arguments), subject)
 
 
 class Driver:
     """One driver process, and so one Chromium. The first call starts it."""
 
-    def __init__(self, launcher: Launcher, server: Server) -> None:
+    def __init__(self, launcher: Launcher, server: Server, definition: Definition) -> None:
         self._folder = Scratch()
-        self._rpc = _client(launcher.python, launcher.chromium, launcher.deny_rules(server), self._folder)
+        options = _options(launcher.chromium, definition) | {"rules": launcher.deny_rules(server)}
+        self._rpc = _client(launcher.python, options, self._folder)
 
     async def call(self, method: str, extra_seconds: float = 0, **arguments: object) -> Any:
         """Call a method of the driver's `Browser`. `extra_seconds` is added to the time limit."""
@@ -87,24 +96,30 @@ class Driver:
         await despite_cancellation(self._folder.close)
 
 
-def _client(python: str, chromium: str, rules: dict[str, list[Any]], folder: Scratch) -> RpcClient:
-    options, variables = {"chromium": chromium, "rules": rules}, inherited() | {"TMPDIR": str(folder.path)}
+def _options(chromium: str, definition: Definition) -> dict[str, Any]:
+    page = {"screen": definition.page_size, "scale": definition.scale}
+    return {"chromium": chromium, "rules": NO_RULES, **page}
+
+
+def _client(python: str, options: dict[str, Any], folder: Scratch) -> RpcClient:
+    variables = inherited() | {"TMPDIR": str(folder.path)}
     return RpcClient(python, SERVICE, options, folder.path / "log", cwd=folder.path, env=variables)
 
 
 @cache
-def _ask(python: str, chromium: str, method: str, arguments: str) -> Any:
+def _ask(python: str, chromium: str, method: str, arguments: str, subject: str) -> Any:
     """Cached, because a comparison plans each of its runs and would read the same pages each time."""
     try:
         with closing(Scratch()) as folder:
-            return _client(python, chromium, NO_RULES, folder).call_once(method, json.loads(arguments))
+            client = _client(python, _options(chromium, Definition()), folder)
+            return client.call_once(method, json.loads(arguments))
     except OSError as error:
         raise InputError(f"Cannot run {python}: {error.strerror}.") from None
     except RpcError as error:
         problem = _first_line(error.cause)
     if problem.startswith(("ModuleNotFoundError", "PackageNotFoundError")):
         raise InputError(f"{python} lacks a package ({problem.partition(': ')[2]}). {_remedy(problem)}")
-    raise InputError(f"The browser does not work: {problem}")
+    raise InputError(f"{subject} does not work: {problem}")
 
 
 def _remedy(problem: str) -> str:

@@ -11,12 +11,14 @@ import subprocess
 import tempfile
 from collections.abc import Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import IO
 from urllib.parse import unquote
 
 import httpx2
 
 from alpha.envs.browser.addresses import PLACEHOLDER, Server, expression
+from alpha.envs.browser.certificates import verification
 from alpha.envs.browser.definitions import Definition
 from alpha.envs.browser.settings import BrowserSettings
 from alpha.envs.variables import inherited
@@ -54,18 +56,18 @@ class Servers:
 
     def acquire(self, definition: Definition) -> Server:
         """A server for one environment. It is exclusive if it will be reset, and otherwise shared."""
-        if not self._resets(definition):
+        if not self.resets(definition):
             return next(self._round_robin)
         if not self._free:
             raise RuntimeError("every server is in use")
         return self._free.pop(0)
 
     def release(self, server: Server, definition: Definition) -> None:
-        if self._resets(definition):
+        if self.resets(definition):
             self._free.append(server)
 
     async def reset(self, server: Server, definition: Definition) -> None:
-        if not self._resets(definition):
+        if not self.resets(definition):
             return
         line = self._settings.reset_command or ""
         # The output goes to a file, because a server that the command leaves running would hold a pipe open.
@@ -89,7 +91,8 @@ class Servers:
             if status := await process.wait():
                 raise Fault(f"the reset command ended with status {status}. Its output is in {_save(output)}")
 
-    def _resets(self, definition: Definition) -> bool:
+    def resets(self, definition: Definition) -> bool:
+        """Whether a reset also resets the task's sites."""
         return definition.server_state and self._settings.reset_command is not None
 
     def _reset_problem(self, templated: bool, restoring: bool) -> str | None:
@@ -119,7 +122,7 @@ class Servers:
         except httpx2.InvalidURL:
             return f"with its --server, its address is {site}, which is not valid"
         if front not in self._outages:
-            self._outages[front] = _outage(front)
+            self._outages[front] = _outage(front, self._settings.site_certificate)
         return self._outages[front] and f"{front} cannot be reached ({self._outages[front]})"
 
 
@@ -140,9 +143,13 @@ def _save(output: IO[bytes]) -> str:
     return copy.name
 
 
-def _outage(address: str) -> str | None:
+def _outage(address: str, certificate: Path | None) -> str | None:
     try:
-        status = httpx2.head(address, timeout=REACH_SECONDS).status_code
+        status = httpx2.head(
+            address, timeout=REACH_SECONDS, verify=verification(address, certificate)
+        ).status_code
     except httpx2.TransportError as error:
+        if "CERTIFICATE_VERIFY_FAILED" in str(error):
+            return "its certificate is not trusted. Give it, or its authority's, as --site-certificate"
         return describe(error)
     return f"status {status}" if status in NO_SITE_BEHIND_THE_PROXY else None

@@ -43,6 +43,12 @@ def _command(line: str) -> str:
     return line
 
 
+def _grader(name: str) -> str:
+    if not re.fullmatch(r"openai/\S+", name):
+        raise ValueError("should be openai/NAME. For another server, set OPENAI_BASE_URL too")
+    return name
+
+
 _SEVERAL = BeforeValidator(lambda value: [value] if isinstance(value, str) else value)
 Patterns = Annotated[tuple[Annotated[str, AfterValidator(_pattern)], ...], _SEVERAL]
 Rules = Annotated[tuple[Annotated[str, AfterValidator(_rule)], ...], _SEVERAL]
@@ -52,6 +58,12 @@ Hosts = Annotated[tuple[str, ...], _SEVERAL, AfterValidator(_hosts)]
 class BrowserSettings(EnvironmentSettings):
     chromium: Path | None = setting(None, "Chromium or Chrome, if not the one on PATH.", may_change=True)
     browser_python: Path | None = setting(None, "Another Python, which has BrowserGym.", may_change=True)
+    site_certificate: Path | None = setting(
+        None, "A PEM file with a test site's own certificate, or its authority's.", may_change=True
+    )
+    grader_model: Annotated[str, AfterValidator(_grader)] | None = setting(
+        None, "The model that grades an arena's free-form answers.", metavar="openai/NAME"
+    )
     deny_address: Patterns = setting(
         (), "Block requests whose address holds this text. * is anything.", cumulative=True, metavar="TEXT"
     )

@@ -10,6 +10,7 @@ import httpx2
 
 from alpha.envs.backend import TaskSpec
 from alpha.envs.browser.addresses import PLACEHOLDER, Server, web_address
+from alpha.envs.browser.certificates import verification
 from alpha.envs.browser.definitions import Definition, read_image
 from alpha.envs.browser.process import Launcher
 from alpha.envs.browser.settings import BrowserSettings
@@ -60,6 +61,19 @@ def keys_for(definition: Definition) -> dict[str, str]:
     """The secret variables that a task's own set-up and evaluator read."""
     needed = ("OPENAI_",) * definition.needs_key + (RESET_TOKEN,) * (definition.suite == "visualwebarena")
     return {name: value for name, value in os.environ.items() if name.startswith(needed)}
+
+
+def is_graded(definition: Definition, launcher: Launcher) -> bool:
+    """Whether a model grades the task's answer or pages."""
+    return bool(launcher.ask("catalogue", suite=definition.suite)[definition.name]["graded"])
+
+
+def check_grader(model: str, launcher: Launcher) -> None:
+    """Raise `InputError` unless the model answers a request like an arena's."""
+    if not os.environ.get("OPENAI_API_KEY"):
+        raise InputError(f"The grader {model} needs OPENAI_API_KEY.")
+    keys, name = keys_for(Definition(needs_key=True)), model.partition("/")[2]
+    launcher.ask("try_grader", f"The grader {model}", model=name, keys=keys)
 
 
 def _arena(suite: str, argument: str, settings: BrowserSettings) -> list[TaskSpec]:
@@ -118,7 +132,8 @@ def _addresses(suite: str) -> dict[str, str]:
 def _fetch(address: str, settings: BrowserSettings) -> Screenshot:
     address = Server(next(iter(settings.server), PLACEHOLDER)).fill(address)
     try:
-        response = httpx2.get(address, follow_redirects=True).raise_for_status()
+        verify = verification(address, settings.site_certificate)
+        response = httpx2.get(address, follow_redirects=True, verify=verify).raise_for_status()
     except (httpx2.HTTPError, httpx2.InvalidURL) as error:
         raise InputError(f"Cannot fetch a task's image, {address}: {str(error).splitlines()[0]}") from None
     return read_image(io.BytesIO(response.content), address)

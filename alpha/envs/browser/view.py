@@ -14,7 +14,8 @@ FONT_SIZE = 14
 
 
 def observation(seen: dict[str, Any], server: Server) -> Observation:
-    page = Image.open(io.BytesIO(base64.b64decode(seen["png"])))
+    data, size = base64.b64decode(seen["picture"]), seen["raw_size"]
+    page = Image.frombytes("RGB", size, data, "raw", "BGRX") if size else Image.open(io.BytesIO(data))
     status = " ".join(server.aliased("  ".join([*seen["notices"], seen["location"]])).split())
     # The bar goes below the page, so that a point on the screenshot is the same point on the page.
     bar_colour = "#ffe08a" if seen["notices"] else "#e4e4e4"

@@ -2,6 +2,7 @@ import pytest
 
 from alpha import Config, parse_actions
 from alpha.actions import Click
+from alpha.models.marks import markable
 from alpha.runs.tasks import select_tasks
 from tests.envs.browser.site import Shop, write_task
 
@@ -40,11 +41,20 @@ class Visit:
         await self.act(Click(at=self[name].centre))
 
     def __getitem__(self, name):
-        return next(element for element in self.seen.elements if element.name == name)
+        assert name in self.names
+        return self.seen.elements[self.names.index(name)]
 
     @property
     def names(self):
         return [element.name for element in self.seen.elements]
+
+    @property
+    def marks(self):
+        return [element.name for element in markable(self.seen).values()]
+
+    @property
+    def title(self):
+        return self.seen.elements[0].name
 
     @property
     def bar(self):
@@ -67,3 +77,19 @@ async def visit(tmp_path):
     yield visit
     for each in visits:
         await each.environment.close()
+
+
+@pytest.fixture
+def show(shop, visit):
+    """Opens a page with this body. The first call starts a browser, and the later ones reuse it."""
+    pages = []
+
+    async def show(body, task=None, **settings):
+        shop.pages["/page"] = f"<!doctype html><body style='font: 16px sans-serif'>{body}"
+        if pages:
+            await pages[0].reset()
+        else:
+            pages.append(await visit(f"{shop.url}/page", task, **settings))
+        return pages[0]
+
+    return show

@@ -3,6 +3,7 @@
 import io
 import json
 import random
+import ssl
 import sys
 import threading
 import time
@@ -35,7 +36,6 @@ PAGES = {
         <select aria-label=Size><option>Small<option>Large</select><br><button>Under the list</button>
         <button onclick="setTimeout(() => fetch('/slow').then(() => this.textContent = 'Arrived'), 400)">
             Later</button>
-        <button onclick="this.textContent = confirm('Sure?')">Ask</button>
         <button onclick="localStorage.seen = document.cookie = 'seen'">Remember</button>
         <button onclick="for (;;);">Freeze</button> <button disabled>Off</button>
         <a href=/ target=_blank>Shop</a> <a href="{other}">Elsewhere</a>
@@ -52,11 +52,18 @@ PAGES = {
 
 
 class Shop(ThreadingHTTPServer):
-    def __init__(self):
+    def __init__(self, certificate=None):
+        """`certificate` is a PEM file that holds its key too."""
         super().__init__(("127.0.0.1", 0), _Handler)
         self.host = f"127.0.0.1:{self.server_port}"
-        self.url = f"http://{self.host}"
+        self.url = f"{'https' if certificate else 'http'}://{self.host}"
+        if certificate:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(certificate)
+            self.socket = context.wrap_socket(self.socket, server_side=True, do_handshake_on_connect=False)
         self.other = ""
+        self.pages = {}
+        """A test's own pages, by path."""
         self.cart = []
         self.requests = []
 
@@ -73,6 +80,8 @@ class _Handler(BaseHTTPRequestHandler):
     def do_GET(self):
         shop = self.server
         shop.requests.append(self.path)
+        if self.path in shop.pages:
+            return self._send(200, shop.pages[self.path].encode(), "text/html; charset=utf-8")
         if self.path == "/bounce":
             return self._send(302, location="/admin/wipe")
         if self.path == "/away":

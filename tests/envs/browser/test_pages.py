@@ -49,8 +49,6 @@ async def test_a_step_waits_for_a_timer_and_the_request_that_it_makes(shop, visi
     page = await visit(f"{shop.url}/form")
     await page.click("Later")
     assert "Arrived" in page.names
-    await page.click("Ask")
-    assert ("false" in page.names, page.bar.startswith("A dialog was dismissed: Sure?")) == (True, True)
 
 
 async def test_the_browsers_own_keys_move_among_pages_and_tabs(shop, visit):

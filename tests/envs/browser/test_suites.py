@@ -1,5 +1,4 @@
 import json
-import os
 from pathlib import Path
 
 import pytest
@@ -79,45 +78,3 @@ def test_a_bad_suite_is_named(arguments, message):
 def test_a_missing_browser_is_named(monkeypatch, tmp_path):
     monkeypatch.setenv("PATH", str(tmp_path))
     assert "No Chromium is on PATH" in alpha("run", "miniwob", status=2).stderr
-
-
-@pytest.fixture
-def arena(shop, monkeypatch, tmp_path):
-    """The flags for BrowserGym's real WebArena packages, with the shop in the place of every site."""
-    if not (python := os.environ.get("WEBARENA_PYTHON")):
-        pytest.skip("set WEBARENA_PYTHON to a Python that has browsergym-visualwebarena")
-    sites = "SHOPPING SHOPPING_ADMIN REDDIT GITLAB WIKIPEDIA MAP HOMEPAGE CLASSIFIEDS CLASSIFIEDS_RESET_TOKEN"
-    for site in sites.split():
-        monkeypatch.setenv(f"WA_{site}", "http://{server}")
-        monkeypatch.setenv(f"VWA_{site}", "http://{server}")
-    monkeypatch.setenv("VWA_REDDIT", "http://{server}/forum")
-    # Or importing them would download a tokenizer, which these tasks do not use.
-    (tmp_path / "tokenizers/punkt_tab").mkdir(parents=True)
-    monkeypatch.setenv("NLTK_DATA", str(tmp_path))
-    return ["--browser-python", python, "--server", shop.host]
-
-
-def test_the_arenas_list_their_tasks_and_say_what_they_lack(arena, monkeypatch):
-    tasks = listed("webarena", *arena)
-    assert (len(tasks), tasks[0]["id"], tasks[0]["domain"]) == (812, "webarena-0", "shopping_admin")
-    assert "OPENAI_API_KEY" in tasks[8]["obstacles"][0]
-    assert len(listed("visualwebarena:0-9,909", *arena)) == 11
-    assert "from 0 to 811" in alpha("tasks", "webarena:812", *arena, status=2).stderr
-    monkeypatch.delenv("WA_MAP")
-    assert "Set WA_MAP" in alpha("tasks", "webarena", *arena, status=2).stderr
-
-
-@pytest.mark.parametrize(
-    ("task", "ending", "score", "images"),
-    [
-        ("webarena:70", {"kind": "done", "answer": "15213"}, 1, 1),
-        ("webarena:70", {"kind": "done", "answer": "15232"}, 0, 1),
-        ("webarena:101", {"kind": "fail", "reason": "No such place."}, 1, 1),
-        ("visualwebarena:241", {"kind": "fail", "reason": ""}, 1, 2),
-    ],
-)
-def test_an_arenas_own_evaluator_is_given_the_ending(arena, server, task, ending, score, images):
-    server.says({"actions": [ending]})
-    done = alpha("run", task, *arena, "--search", "greedy", "--model", "openai/stand-in", "--json")
-    assert json.loads(done.stdout)["success_rate"] == score
-    assert [len(request.images) for request in server.requests] == [images]

@@ -22,18 +22,18 @@ NO_SANDBOX = (
 )
 
 
-def launch_options(program: str) -> dict[str, Any]:
+def launch_options(program: str, display: dict[str, str]) -> dict[str, Any]:
     """The arguments for Playwright's `launch`, which turns the sandbox off unless it is told otherwise."""
     if os.geteuid() != 0:
-        return {"executable_path": program, "env": _variables(*VARIABLES, *FOLDERS), "chromium_sandbox": True}
+        variables = _variables(*VARIABLES, *FOLDERS) | display
+        return {"executable_path": program, "env": variables, "chromium_sandbox": True}
     if not _open_to_all(Path(program).resolve()):
         raise PermissionError(
             f"under root it runs as the user nobody, who cannot reach {program}. "
             "Install Debian's chromium, or move this one to a folder such as /opt."
         )
-    if not shutil.which("setpriv"):
-        raise FileNotFoundError("under root it is started by setpriv. Install util-linux.")
-    own = {"HOME": _home(), "TMPDIR": _home(), "BROWSER_USER": NOBODY, "BROWSER_PROGRAM": program}
+    home = private_folder("home")
+    own = {"HOME": home, "TMPDIR": home, "BROWSER_USER": NOBODY, "BROWSER_PROGRAM": program, **display}
     if not _open_to_all(Path(program)):
         own["BROWSER_PROGRAM"] = Path(program).resolve()
     return {
@@ -41,6 +41,24 @@ def launch_options(program: str) -> dict[str, Any]:
         "env": _variables(*VARIABLES) | {name: str(value) for name, value in own.items()},
         "chromium_sandbox": True,
     }
+
+
+def unprivileged(*command: str) -> list[str]:
+    """A command that runs as Chromium's user, and ends when this process does."""
+    user = [f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"] if os.geteuid() == 0 else []
+    return ["setpriv", *user, "--pdeathsig=TERM", "--", *command]
+
+
+@functools.cache
+def private_folder(name: str) -> Path:
+    """A new folder that only Chromium's user can enter."""
+    (folder := _folder() / name).mkdir(0o700)
+    try:
+        if os.geteuid() == 0:
+            os.chown(folder, NOBODY, NOBODY)
+    except OSError:
+        raise PermissionError("root cannot become the user nobody here. Run as an ordinary user.") from None
+    return folder
 
 
 @functools.cache
@@ -61,16 +79,6 @@ def _variables(*prefixes: str) -> dict[str, str]:
 
 def _open_to_all(path: Path) -> bool:
     return all(each.stat().st_mode & stat.S_IXOTH for each in (path, *path.parents))
-
-
-@functools.cache
-def _home() -> Path:
-    (home := _folder() / "home").mkdir(0o700)
-    try:
-        os.chown(home, NOBODY, NOBODY)
-    except OSError:
-        raise PermissionError("root cannot become the user nobody here. Run as an ordinary user.") from None
-    return home
 
 
 @functools.cache

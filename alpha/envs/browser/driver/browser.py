@@ -5,14 +5,17 @@ import json
 import os
 import re
 import time
-from functools import cached_property
+from contextlib import suppress
+from functools import cached_property, partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 from playwright import sync_api
 
-from . import account, tasks
+from . import account, grader, tasks
+from .dialogs import Dialogs
+from .display import Display
 from .elements import read_elements
 from .guards import Guards
 from .network import Proxy
@@ -24,7 +27,7 @@ GRACE_SECONDS = 3
 # by preloading pages for an address bar.
 DISABLED = """WebUIOmniboxPopup WebUIOmniboxAimPopup SpareRendererForSitePerProcess AcceptCHFrame Translate
     AutofillServerCommunication DestroyProfileOnBrowserClose HttpsUpgrades MediaRouter PaintHolding
-    WebRtcHideLocalIpsWithMdns"""
+    WebRtcHideLocalIpsWithMdns IsolateSandboxedIframes OverlayScrollbars"""
 # These are added to Playwright's flags. They stop background traffic and make rendering repeatable.
 FLAGS = [
     "--disable-background-networking",
@@ -35,21 +38,41 @@ FLAGS = [
     "--disable-quic",
     "--disable-smooth-scrolling",
     "--disable-sync",
+    # One process for all frames, so that one snapshot and one hit test cover them.
+    "--disable-site-isolation-trials",
+    # No menu, prompt or toolbar of the browser's own.
+    "--deny-permission-prompts",
+    "--kiosk",
+    "--ozone-platform=x11",
 ]
 
 
 class Browser:
-    def __init__(self, chromium: str, rules: dict[str, list[Any]]) -> None:
-        self._program = chromium
+    """One Chromium, on a display of its own.
+
+    Args:
+        chromium: The program.
+        rules: The arguments of `Guards`.
+        screen: The size of a page's screenshot.
+        scale: Its pixels for each CSS pixel.
+    """
+
+    def __init__(self, chromium: str, rules: dict[str, list[Any]], screen: list[int], scale: float) -> None:
+        self._program, self._screen, self._scale = chromium, screen, scale
         self._guards = Guards(**rules)
         self._proxy = Proxy()
+        self._flags = [*FLAGS, *self._proxy.flags, f"--force-device-scale-factor={scale}"]
         self._playwright = sync_api.sync_playwright().start()
 
     @cached_property
+    def _display(self) -> Display:
+        return Display(*self._screen)
+
+    @cached_property
     def _chromium(self) -> sync_api.Browser:
-        options = account.launch_options(self._program)
+        options = account.launch_options(self._program, self._display.variables)
         try:
-            chromium = self._playwright.chromium.launch(args=[*FLAGS, *self._proxy.flags], **options)
+            chromium = self._playwright.chromium.launch(headless=False, args=self._flags, **options)
         except sync_api.Error as error:
             if re.search("sandboxing failed|No usable sandbox|SUID sandbox|new namespace", str(error)):
                 raise RuntimeError(account.NO_SANDBOX) from None
@@ -72,8 +95,27 @@ class Browser:
         page = self._chromium.new_page(offline=True)
         return [tasks.make(definition).setup(page)[0] for definition in definitions]
 
+    def try_grader(self, model: str, keys: dict[str, str]) -> str:
+        os.environ.update(keys)
+        return grader.ask(model, (("system", "You grade answers."), ("user", "Reply with one word.")))
+
+    def trust(self, file: str, keys: list[str]) -> None:
+        """Before the first reset, accept the sites that have these public keys, as SHA-256 in base64."""
+        self._flags.append(f"--ignore-certificate-errors-spki-list={','.join(keys)}")
+        # The arenas call their sites with requests too, and download models with it.
+        with suppress(ImportError):
+            import certifi
+
+            bundle = Path("authorities.pem").absolute()
+            bundle.write_bytes(b"\n".join(Path(each).read_bytes() for each in (certifi.where(), file)))
+            os.environ["REQUESTS_CA_BUNDLE"] = str(bundle)
+
     def reset(
-        self, definition: dict[str, Any], scale: float, sites: list[str], keys: dict[str, str]
+        self,
+        definition: dict[str, Any],
+        sites: list[str],
+        keys: dict[str, str],
+        grader_model: str | None,
     ) -> str | None:
         """Start the task with no cookie, storage or history. Returns its instruction, if the page has one.
 
@@ -81,21 +123,23 @@ class Browser:
         """
         os.environ.update(keys)
         self._proxy.admit(sites)
-        self._task, self._scale = tasks.make(definition), scale
+        self._task = tasks.make(definition)
+        if grader_model:
+            grader.install(definition["suite"], grader_model)
+        screen = {"viewport": self._task.viewport, "device_scale_factor": self._scale, "locale": "en-US"}
         context = self._chromium.new_context(
-            viewport=self._task.viewport,
-            device_scale_factor=scale,
-            locale="en-US",
-            timezone_id="UTC",
-            offline=not sites,
-            accept_downloads=False,
+            **screen, timezone_id="UTC", offline=not sites, accept_downloads=False
         )
         context.set_default_timeout(self._task.timeout)
         script = Path(__file__).with_name("page.js").read_text()
         context.add_init_script(f"({script})({json.dumps(self._guards.for_pages)})")
         context.expose_function("__alphaNotice", self._guards.notify)
-        self._tabs = Tabs(context, self._session, self._guards.notify)
-        self._user = User(self._tabs, scale, self._guards.notify, navigates=bool(sites))
+        notify = self._guards.notify
+        dialogs = Dialogs(
+            partial(self._chromium.new_page, **screen, offline=True), definition["files"], notify
+        )
+        self._tabs = Tabs(context, self._session, self._display, dialogs)
+        self._user = User(self._tabs, self._display, self._scale, notify, navigates=bool(sites))
         self._guards.confine(None)
         try:
             goal, _ = self._task.setup(context.new_page())
@@ -104,6 +148,7 @@ class Browser:
                 cause = str(error).partition("\n")[0]
                 raise RuntimeError(f"{cause}. If the task needs {refused}, give it as --allow-site") from None
             raise
+        dialogs.attended = True
         self._tabs.settle()
         # The site itself may have sent the first request elsewhere.
         self._guards.confine([*sites, *(page.url for page in context.pages)])
@@ -122,19 +167,28 @@ class Browser:
                 self._tabs.settle()
 
     def observe(self) -> dict[str, Any]:
-        return self._tabs.read_front(self._read_page)
+        return self._tabs.read(self._read_page)
 
     def settle(self) -> None:
         self._tabs.settle()
 
-    def evaluate(self, ending: dict[str, str] | None) -> float:
-        self._guards.confine(None)
-        self._guards.stopped_a_page = False
+    def validate(self, ending: dict[str, str] | None) -> tuple[float, bool]:
+        """The reward and whether the episode is over. Steps may follow, as they do in BrowserGym."""
+        tabs, guards = self._tabs, self._guards
+        # An evaluator reads the page, which an open dialog would block.
+        tabs.dialogs.dismiss_all()
+        front = tabs.front
         try:
-            return tasks.score(self._task, self._tabs.front, ending)
+            with guards.unconfined():
+                return tasks.validate(self._task, front, ending)
         finally:
-            if self._guards.stopped_a_page:
+            tabs.show(front)
+            tabs.dialogs.attended = True
+            if guards.stopped_a_page:
                 raise RuntimeError("the evaluator needs an address that is on the deny list")
+
+    def has_dialog(self) -> bool:
+        return self._tabs.dialogs.page is not None
 
     def interrupt(self) -> None:
         # A frozen page may block the main thread for ever. Playwright closes Chromium when this process ends.
@@ -145,9 +199,13 @@ class Browser:
         self._playwright.stop()
 
     def _read_page(self, page: sync_api.Page) -> dict[str, Any]:
+        popups = self._display.popups()
+        # Playwright's screenshot would close a popup.
+        picture = self._display.pixels() if popups else page.screenshot()
         return {
-            "elements": read_elements(page, self._scale),
-            "png": base64.b64encode(page.screenshot()).decode(),
+            "elements": read_elements(page, self._display, popups, self._scale),
+            "picture": base64.b64encode(picture).decode(),
+            "raw_size": self._screen if popups else None,
             "location": self._user.location,
             "notices": sorted(self._guards.notices),
             "refused": sorted(self._proxy.refused),

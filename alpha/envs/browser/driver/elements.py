@@ -3,9 +3,12 @@
 from collections import defaultdict
 from typing import Any
 
-from playwright.sync_api import Page
+from playwright.sync_api import CDPSession, Page
 
-from .layout import STYLES, Node, visible_nodes
+from .display import Display, Popup
+from .layout import Layout, Node
+from .options import read_options
+from .reach import Reach
 
 CONTROLS = {
     "button": "push button",
@@ -42,7 +45,7 @@ OTHERS = {
 }
 # Pages make buttons of anything, with a script and no role.
 CLICKABLE = "clickable"
-PLAIN = ("#text", "body", "html", "label")
+PLAIN = ("#document", "#text", "body", "html", "label")
 STATES = (
     "checked",
     "disabled",
@@ -56,54 +59,65 @@ STATES = (
 )
 
 
-def read_elements(page: Page, scale: float) -> list[dict[str, Any]]:
-    """The page itself, and then what is visible on it. Boxes are in the screenshot's pixels."""
-    session = page.context.new_cdp_session(page)
-    snapshot = session.send(
-        "DOMSnapshot.captureSnapshot", {"computedStyles": STYLES, "includePaintOrder": True}
-    )
-    tree = session.send("Accessibility.getFullAXTree")["nodes"]
-    session.detach()
+def read_elements(page: Page, display: Display, popups: list[Popup], scale: float) -> list[dict[str, Any]]:
+    """The page itself, and then what is in sight on it. Boxes are in the screenshot's pixels."""
     assert page.viewport_size
-    viewport = 0, 0, page.viewport_size["width"], page.viewport_size["height"]
-    nodes = visible_nodes(snapshot, viewport)
+    width, height = (
+        round(side * scale) for side in (page.viewport_size["width"], page.viewport_size["height"])
+    )
+    session = page.context.new_cdp_session(page)
+    layout = Layout(session, (0, 0, width, height), scale)
+    trees = (session.send("Accessibility.getFullAXTree", {"frameId": id})["nodes"] for id in layout.frames)
+    tree = [each for nodes in trees for each in nodes]
     known = {each.get("backendDOMNodeId"): each for each in tree if not each["ignored"]}
-    roles, texts = _roles(nodes, known), _texts(nodes)
-
-    whole = [round(edge * scale) for edge in viewport]
+    whole = 0, 0, width, height
     elements: list[dict[str, Any]] = [
         {"role": "document web", "name": _value(tree[0], "name"), "states": ["active"], "box": whole}
     ]
-    numbers: dict[Node, int] = {}
-    for node, role in roles.items():
-        assert node.edges
+    _add_nodes(elements, layout.nodes, known, Reach(session, layout, popups, scale))
+    for popup in popups:
+        elements += [each | {"parent": 0} for each in _read_popup(session, layout, known, popup, display)]
+    session.detach()
+    return elements
+
+
+def _add_nodes(
+    elements: list[dict[str, Any]], nodes: list[Node], known: dict[int, dict[str, Any]], reach: Reach
+) -> None:
+    placed = [node for node in nodes if node.edges]
+    texts, numbers = _texts(placed), dict[Node, int]()
+    for node, role in _roles(placed, known).items():
         about = known.get(node.id, {})
         parent = next((numbers[up] for up in node.ancestors() if up in numbers), 0)
         name = _value(about, "name").strip() or (" ".join(texts[node])[:200] if role == CLICKABLE else "")
         if role == "static" and (not name or (parent and name in elements[parent]["name"])):
             continue
-        left, top, right, bottom = (round(edge * scale) for edge in node.edges)
-        numbers[node] = len(elements)
-        elements.append(
-            {
-                "role": role,
-                "name": name,
-                "text": _value(about, "value"),
-                "states": [] if role == "static" else _states(about),
-                "box": [left, top, right - left, bottom - top],
-                "parent": parent,
-            }
-        )
-    return elements
+        # A disabled control takes no click, and is still worth knowing of.
+        inactive = role in OTHERS.values() or "disabled" in _states(about)
+        if box := reach.visible_part(node) if inactive else reach.clickable_part(node):
+            numbers[node], states = len(elements), [] if role == "static" else _states(about)
+            text = _value(about, "value")
+            elements.append(
+                {"role": role, "name": name, "text": text, "states": states, "box": box, "parent": parent}
+            )
+
+
+def _read_popup(
+    session: CDPSession, layout: Layout, known: dict[int, dict[str, Any]], popup: Popup, display: Display
+) -> list[dict[str, Any]]:
+    selects = (node.id for node in layout.nodes if node.tag == "select")
+    if not (select := next((id for id in selects if "expanded" in _states(known.get(id, {}))), None)):
+        return [{"role": "popup", "name": "", "box": popup.box}]
+    # Its value follows the highlight when keys move that, but not when the pointer does.
+    highlighted = None if display.pointed else _value(known[select], "value")
+    return read_options(session, select, popup, display.size[1], highlighted)
 
 
 def _roles(nodes: list[Node], known: dict[int, dict[str, Any]]) -> dict[Node, str]:
     """The role of each node that is worth an element."""
     given = {node: _value(known.get(node.id, {}), "role") for node in nodes}
     controls = {node for node in nodes if given[node] in CONTROLS}
-    others = [
-        node for node in nodes if node.tag not in PLAIN and controls.isdisjoint([node, *node.ancestors()])
-    ]
+    others = [node for node in nodes if node.tag not in PLAIN and controls.isdisjoint(node.lineage())]
     clickable = {node for node in others if node.listens or _sets_pointer(node)}
     # What only listens on behalf of its descendants is not itself something to click.
     clickable -= {up for node in controls | clickable for up in node.ancestors() if not _sets_pointer(up)}
@@ -119,7 +133,7 @@ def _sets_pointer(node: Node) -> bool:
 
 def _texts(nodes: list[Node]) -> dict[Node, list[str]]:
     words: dict[Node, list[str]] = defaultdict(list)
-    for node in (node for node in nodes if node.text):
+    for node in (node for node in nodes if node.text and node.unclipped):
         for up in node.ancestors():
             words[up] += node.text.split()
     return words

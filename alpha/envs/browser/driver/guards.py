@@ -1,7 +1,8 @@
 """The deny lists. A request is stopped before it is sent, and an input before the page is told of it."""
 
 import re
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 from urllib.parse import unquote, urlsplit
 
@@ -41,6 +42,15 @@ class Guards:
     def confine(self, sites: list[str] | None) -> None:
         """Open pages only on the hosts of these addresses. Pictures and scripts may come from anywhere."""
         self._hosts = None if sites is None else {*map(_host, sites)}
+
+    @contextmanager
+    def unconfined(self) -> Iterator[None]:
+        """Let an evaluator open any site. `stopped_a_page` then says whether the deny list was in its way."""
+        hosts, self._hosts, self.stopped_a_page = self._hosts, None, False
+        try:
+            yield
+        finally:
+            self._hosts = hosts
 
     def allow(self, actions: list[dict[str, Any]], held: set[str]) -> bool:
         """Whether a step's keys and text may be sent. If one action may not, none is taken."""

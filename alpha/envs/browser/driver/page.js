@@ -2,10 +2,18 @@
 (rules) => {
   const matches = (patterns, text) => patterns.some((pattern) => new RegExp(pattern, "i").test(text));
 
-  // A native list of options is a window of its own, which no screenshot shows and no click reaches.
-  const sheet = new CSSStyleSheet();
-  sheet.replaceSync("select:not([multiple], [size]), ::picker(select) { appearance: base-select }");
-  document.adoptedStyleSheets = [sheet];
+  // Printing would cover the page with a dialog that no screenshot shows.
+  window.print = () => {};
+
+  // A shadow root hides its changes and its focus from the document, and a closed one hides itself too.
+  const roots = new WeakMap();
+  const { attachShadow } = Element.prototype;
+  Element.prototype.attachShadow = function (options) {
+    const root = attachShadow.call(this, options);
+    roots.set(this, root);
+    watcher.observe(root, everything);
+    return root;
+  };
 
   // Whether the page is at rest.
   const SHORT_MS = 1000;
@@ -25,15 +33,24 @@
     cancel(id);
   };
   const everything = { subtree: true, childList: true, attributes: true, characterData: true };
-  new MutationObserver(() => changes++).observe(document, everything);
+  const watcher = new MutationObserver(() => changes++);
+  watcher.observe(document, everything);
   addEventListener("scroll", () => changes++, true);
   const ending = (animation) =>
     animation.playState === "running" && animation.effect.getComputedTiming().endTime < Infinity;
+  const focusIn = (root) => {
+    const element = root.activeElement;
+    const inner = element && (roots.get(element) ?? element.shadowRoot ?? element.contentDocument);
+    return (inner && focusIn(inner)) ?? element;
+  };
+  const hasPopup = (element) =>
+    element?.matches(":is(input, select):is(:open)") && getComputedStyle(element).appearance !== "base-select";
   window.__alphaQuiet = async (ms) => {
     const before = changes;
     await new Promise((resolve) => later(resolve, ms));
     const loaded = document.readyState === "complete";
-    return loaded && changes === before && !timers.size && !document.getAnimations().some(ending);
+    const quiet = loaded && changes === before && !timers.size && !document.getAnimations().some(ending);
+    return { quiet, picker: hasPopup(focusIn(document)) };
   };
 
   // Denied controls. These listeners come first, so the page never hears of the event.
@@ -60,6 +77,24 @@
   };
   const EVENTS = "pointerdown pointerup mousedown mouseup click auxclick dblclick keydown keypress keyup submit";
   if (rules.labels.length) EVENTS.split(" ").forEach((type) => addEventListener(type, guard, true));
+
+  // An option is chosen in a popup, whose events never come here. So a denied choice is undone.
+  const chosen = new WeakMap();
+  const guardChoice = (event) => {
+    const [select] = event.composedPath();
+    if (select.localName !== "select" || select.multiple) return;
+    const [option] = select.selectedOptions;
+    const changed = event.type === "input" && chosen.has(select);
+    if (changed && option && matches(rules.labels, option.label)) {
+      select.selectedIndex = chosen.get(select);
+      event.stopImmediatePropagation();
+      const stop = (change) => change.stopImmediatePropagation();
+      select.getRootNode().addEventListener("change", stop, { capture: true, once: true });
+      __alphaNotice(rules.action);
+    }
+    chosen.set(select, select.selectedIndex);
+  };
+  if (rules.labels.length) ["keydown", "pointerdown", "input"].forEach((type) => addEventListener(type, guardChoice, true));
 
   // Chromium cannot pause a socket's handshake, as it does other requests.
   if (rules.addresses.length) {

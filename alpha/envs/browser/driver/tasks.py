@@ -31,6 +31,7 @@ def catalogue(suite: str) -> dict[str, Any]:
     return {
         str(task["task_id"]): {
             **{key: task.get(key) for key in ("intent", "sites", "image")},
+            "graded": '"fuzzy_match":' in json.dumps(task["eval"]),
             # VisualWebArena's evaluators cannot even be imported without it.
             "needs_key": suite == "visualwebarena"
             or "fuzzy_match" in (task["eval"]["reference_answers"] or {}),
@@ -54,17 +55,15 @@ def make(definition: dict[str, Any]) -> Any:
     return task
 
 
-def score(task: Any, page: Page, ending: dict[str, str] | None) -> float:
-    """Score a task. The ending is passed to its evaluator as a message in BrowserGym's chat."""
+def validate(task: Any, page: Page, ending: dict[str, str] | None) -> tuple[float, bool]:
+    """The reward, and whether the episode is over. An ending is a message in BrowserGym's chat."""
     chat = []
     if ending and ending["kind"] == "done":
         chat = [{"role": "assistant", "message": ending["answer"]}]
     elif ending:
         chat = [{"role": "infeasible", "message": ending["reason"]}]
-        # Only the arenas have tasks that cannot be done.
-        if not hasattr(task, "webarena_instance"):
-            return 0
-    return float(task.validate(page, chat)[0])
+    reward, over, *_ = task.validate(page, chat)
+    return float(reward), bool(over)
 
 
 class UserTask:
@@ -78,11 +77,13 @@ class UserTask:
         page.goto(self._start)
         return None, None
 
-    def validate(self, page: Page, chat: list[dict[str, str]]) -> tuple[bool]:
+    def validate(self, page: Page, chat: list[dict[str, str]]) -> tuple[bool, bool]:
+        if chat and chat[-1]["role"] == "infeasible":
+            return False, True
         said = chat[-1]["message"] if chat else ""
         answered = self._answer is None or said.casefold().split() == self._answer.casefold().split()
         there = self._url is None or bool(re.search(self._url, unquote(page.url), re.IGNORECASE))
-        return (answered and there and self._holds(page),)
+        return answered and there and self._holds(page), True
 
     def _holds(self, page: Page) -> bool:
         try:

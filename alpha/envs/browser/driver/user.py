@@ -1,18 +1,20 @@
-"""Actions as a mouse and a keyboard, with the browser's own keys, which a headless one lacks."""
+"""Actions as a mouse and a keyboard. The browser's own keys are ours, so none can open its menus or files."""
 
 import re
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
+from functools import partial
 from typing import Any
 
-from playwright.sync_api import Error
+from playwright.sync_api import Error, Page
 
+from .display import BUTTONS, Display
+from .mouse import Mouse
 from .tabs import Tabs
 
-PIXELS_PER_CLICK = 100
-DRAG_MOVES = 10
-BUTTONS, MODIFIERS = ("left", "middle", "right"), ("ctrl", "alt", "shift", "win")
+MODIFIERS = "ctrl", "alt", "shift", "win"
+PUNCTUATION = "Backquote Minus Equal BracketLeft BracketRight Backslash Semicolon Quote Comma Period Slash"
 KEYS = {
     "ctrl": "Control",
     "win": "Meta",
@@ -28,16 +30,19 @@ KEYS = {
     # By their place on the keyboard, so that Shift changes them.
     **{letter: f"Key{letter.upper()}" for letter in "abcdefghijklmnopqrstuvwxyz"},
     **{digit: f"Digit{digit}" for digit in "0123456789"},
+    **dict(zip("`-=[]\\;',./", PUNCTUATION.split(), strict=True)),
 }
 
 
 class User:
-    def __init__(self, tabs: Tabs, scale: float, notify: Callable[[str], None], *, navigates: bool) -> None:
+    def __init__(
+        self, tabs: Tabs, display: Display, scale: float, notify: Callable[[str], None], *, navigates: bool
+    ) -> None:
         self._tabs = tabs
-        self._scale = scale
+        self._display = display
+        self._mouse = Mouse(display, scale)
         self._notify = notify
         self._navigates = navigates
-        self._pointer = 0.0, 0.0
         self.held: set[str] = set()
         """The modifiers that have been left down."""
         self._address: str | None = None
@@ -59,14 +64,13 @@ class User:
                 self._type(action["text"])
             elif action["kind"] == "keys":
                 self._press(action["keys"], action["seconds"])
-            elif action["kind"] == "hold":
-                self._hold(action)
+            elif action["kind"] == "hold" and action["what"] not in BUTTONS:
+                self._hold_key(action)
             elif action["kind"] == "wait":
                 page.wait_for_timeout(1000 * action["seconds"])
             else:
                 self._address = None
-                with self._holding(action.get("hold", ())):
-                    self._point(action)
+                self._tabs.use(partial(self._point, action))
         except Error as error:
             if "Unknown key" in str(error):
                 self._notify("The browser has no such key.")
@@ -74,40 +78,27 @@ class User:
             elif not (page.is_closed() and self._tabs.context.pages):
                 raise
 
-    def _point(self, action: dict[str, Any]) -> None:
-        mouse = self._tabs.front.mouse
-        self._move(action.get("at") or action.get("start"))
-        if action["kind"] == "click":
-            delay = 1000 * action["seconds"]
-            mouse.click(*self._pointer, button=action["button"], click_count=action["count"], delay=delay)
-        elif action["kind"] == "scroll":
-            mouse.wheel(*(action[way] * PIXELS_PER_CLICK / self._scale for way in ("right", "down")))
-        elif action["kind"] == "drag":
-            mouse.down(button=action["button"])
-            for stop in (*action["via"], action["end"]):
-                self._move(stop, DRAG_MOVES)
-            mouse.up(button=action["button"])
+    def _point(self, action: dict[str, Any], page: Page) -> None:
+        with _holding(page, action.get("hold", ())):
+            self._mouse.perform(page, action)
 
-    def _hold(self, action: dict[str, Any]) -> None:
-        page, what = self._tabs.front, action["what"]
-        self._move(action["at"])
-        if what in BUTTONS:
-            (page.mouse.down if action["down"] else page.mouse.up)(button=what)
-        else:
-            (page.keyboard.down if action["down"] else page.keyboard.up)(KEYS.get(what, what.capitalize()))
-            self.held = self.held | {what} if action["down"] else self.held - {what}
+    def _hold_key(self, action: dict[str, Any]) -> None:
+        key, down = action["what"], action["down"]
+        if action["at"]:
+            self._tabs.use(partial(self._point, {"kind": "move", "at": action["at"]}))
+        self._use_keys(lambda page: (page.keyboard.down if down else page.keyboard.up)(_code(key)))
+        self.held = self.held | {key} if down else self.held - {key}
 
-    def _move(self, to: Sequence[int] | None, steps: int = 1) -> None:
-        if to:
-            self._pointer = to[0] / self._scale, to[1] / self._scale
-        self._tabs.front.mouse.move(*self._pointer, steps=steps)
+    def _use_keys(self, job: Callable[[Page], None]) -> None:
+        self._display.pointed = False
+        self._tabs.use(job)
 
     def _type(self, text: str) -> None:
         for piece in filter(None, re.split(r"([\n\t])", text)):
             if piece in "\n\t":
                 self._press(["enter" if piece == "\n" else "tab"])
             elif self._address is None:
-                self._tabs.front.keyboard.type(piece)
+                self._use_keys(partial(_type, piece))
             else:
                 self._address += piece
 
@@ -116,14 +107,13 @@ class User:
             "+".join([*(key for key in MODIFIERS if key in self.held - {*keys}), *keys]),
             self._address,
         )
-        if self._navigates and (shortcut := self._shortcuts().get(chord)):
+        if self._navigates and not self._tabs.dialogs.page and (shortcut := self._shortcuts().get(chord)):
             self._address = None
             # A page that does not load is something for the agent to see, and not a failure of the browser.
             with suppress(Error):
-                shortcut()
+                self._tabs.use(lambda _: shortcut())
         elif address is None:
-            with self._holding(keys):
-                time.sleep(seconds)
+            self._use_keys(partial(_press, keys, seconds))
         elif chord == "enter":
             self._go(address.strip())
         else:
@@ -155,20 +145,35 @@ class User:
         # Any other scheme would read this machine's files, or run a model's words as a script.
         if re.match(r"(?!https?://)[a-z][\w+.-]*:(?!\d)", address, re.IGNORECASE):
             return self._notify("Only http and https addresses can be opened.")
+        url = address if re.match("(?i)https?://", address) else f"http://{address}"
         try:
-            self._tabs.front.goto(address if re.match("(?i)https?://", address) else f"http://{address}")
+            self._tabs.use(lambda page: page.goto(url))
         except Error:
             self._notify("The page did not load.")
         return None
 
-    @contextmanager
-    def _holding(self, keys: Sequence[str]) -> Iterator[None]:
-        keyboard, down = self._tabs.front.keyboard, []
-        try:
-            for key in (KEYS.get(key, key.capitalize()) for key in keys):
-                keyboard.down(key)
-                down.append(key)
-            yield
-        finally:
-            for key in reversed(down):
-                keyboard.up(key)
+
+def _code(key: str) -> str:
+    return KEYS.get(key, key.capitalize())
+
+
+def _type(text: str, page: Page) -> None:
+    page.keyboard.type(text)
+
+
+def _press(keys: Sequence[str], seconds: float, page: Page) -> None:
+    with _holding(page, keys):
+        time.sleep(seconds)
+
+
+@contextmanager
+def _holding(page: Page, keys: Sequence[str]) -> Iterator[None]:
+    down = []
+    try:
+        for key in map(_code, keys):
+            page.keyboard.down(key)
+            down.append(key)
+        yield
+    finally:
+        for key in reversed(down):
+            page.keyboard.up(key)
