@@ -6,22 +6,22 @@ from typing import Any
 
 from alpha.actions import Code, Program, render
 from alpha.actions.types import Box
+from alpha.report.badges import badges
 from alpha.report.screens import marks, view
+from alpha.report.timeline import Timeline, shown
 from alpha.search.calls import REVIEW, Called
-from alpha.search.events import Expanded, Reviewed, Rooted
+from alpha.search.events import Expanded, Reviewed
 from alpha.search.records import Observation, Proposal, Step, Verdict
-from alpha.search.tree import Tree
-from alpha.store.findings import labels, rollout_values
+from alpha.store.findings import TaskAudit
 from alpha.store.history import History
 from alpha.store.siblings import Siblings, sibling_sets
-from alpha.store.summary import total_cost
+from alpha.store.summary import dollars, total_cost
 
 Json = dict[str, Any]
-Figures = dict[int, list[tuple[float | str | None, ...]]]
 
 
 def task_data(history: History) -> Json:
-    figures, known, values = _figures(history), labels(history), rollout_values(history)
+    timeline, outcomes = Timeline(history), badges(history)
     nodes = [
         {
             "parent": node.parent.id if node.parent else None,
@@ -29,12 +29,11 @@ def task_data(history: History) -> Json:
             "depth": node.depth,
             "screen": _screen(node.observation),
             "steps": [*map(_step, node.steps)],
-            "verdict": _verdict(node.verdict),
-            "lost": node.lost,
-            "figures": figures[node.id],
-            "audit": audited.model_dump() if (audited := history.audit.get(node.id)) else None,
-            "succeeds": known.get(node),
-            "rollouts": values[node].model_dump() if node in values else None,
+            "judged": shown(node.verdict.score),
+            "figures": timeline.figures[node.id],
+            "lostAt": timeline.lost.get(node.id),
+            "badges": [badge._asdict() for badge in outcomes[node]],
+            "auditError": audited.error if (audited := history.audit.get(node.id)) else None,
         }
         for node in history.tree.nodes
     ]
@@ -44,36 +43,10 @@ def task_data(history: History) -> Json:
         "reviews": [*_reviews(history)],
         "iterations": history.tree.iterations,
         "chosen": history.chosen.id if history.chosen else None,
+        "successes": TaskAudit.of(history).successes,
         "view": _view(history),
-        "judged": history.started.declared.scores_steps,
+        "scoresSteps": history.started.declared.scores_steps,
     }
-
-
-def _figures(history: History) -> Figures:
-    """Each node's iteration, score and value, whenever they changed as shown. The tree is grown again.
-
-    One new score may change every ancestor, which would make a deep tree's page quadratic. So a value that is
-    a child's is given as "#" and that child's id, and the page counts the visits itself.
-    """
-    tree = Tree(history.started.config, history.backup)
-    figures: Figures = defaultdict(list)
-    for root in history.tree.nodes[:1]:
-        tree.apply(Rooted(observation=root.observation))
-        figures[0].append((0, None, None))
-    for event in history.expansions:
-        before = len(tree.nodes)
-        tree.apply(event)
-        changed = [tree.nodes[id] for id in {event.node, *event.values, *tree.new_values}]
-        for node in {*changed, *tree.nodes[before:], *(each.parent for each in changed if each.parent)}:
-            heirs = (f"#{child.id}" for child in node.children if child.value == node.value is not None)
-            shown = _rounded(node.score), next(heirs, _rounded(node.value))
-            if not figures[node.id] or figures[node.id][-1][1:] != shown:
-                figures[node.id].append((tree.iterations, *shown))
-    return figures
-
-
-def _rounded(figure: float | None) -> float | None:
-    return None if figure is None else round(figure, 2)
 
 
 def _reviews(history: History) -> Iterator[Json]:
@@ -83,7 +56,7 @@ def _reviews(history: History) -> Iterator[Json]:
     for event in history.events:
         iteration += isinstance(event, Expanded)
         if isinstance(event, Reviewed):
-            verdicts = [each.model_dump(include={"score", "reason"}) for each in event.verdicts]
+            verdicts = [{"score": shown(each.score), "reason": each.reason} for each in event.verdicts]
             yield {"after": iteration, "nodes": event.nodes, "verdicts": verdicts, **_spending(calls[number])}
             number += 1
 
@@ -124,13 +97,14 @@ def _spending(calls: Sequence[Called]) -> Json:
     return {
         "calls": len(calls),
         "tokens": sum(call.usage.tokens for call in calls if call.usage),
-        "cost": total_cost(call.cost_usd for call in calls),
+        "cost": dollars(total_cost(call.cost_usd for call in calls)),
         "unusable": [{"role": c.key.role, "problem": c.problem, "reply": c.tools or c.reply} for c in failed],
     }
 
 
 def _verdict(verdict: Verdict) -> Json:
-    return verdict.model_dump(exclude={"steps"}) | {"steps": [*map(_step, verdict.steps)]}
+    words = verdict.model_dump(include={"reason", "conditions"})
+    return words | {"score": shown(verdict.score), "steps": [*map(_step, verdict.steps)]}
 
 
 def _step(step: Step) -> Json:

@@ -119,6 +119,12 @@ class Journal:
     def headless(self) -> bool:
         return self._first()[1] is None
 
+    @property
+    def version(self) -> str:
+        """Changes whenever the journal, its audit or its labels do. None of them is read."""
+        stats = (file.stat() for file in (self._file, *self.audit.files, *self.labels.files) if file.exists())
+        return " ".join(f"{stat.st_size}-{stat.st_mtime_ns}" for stat in stats)
+
     def read(self, *, screens: bool = True) -> History:
         """The task's history. Without `screens` its screenshots are empty, which is far quicker.
 

@@ -11,29 +11,29 @@ class Sidecar:
     """It is read from each of `folders`, and written in the last. It has the name of the task's journal."""
 
     def __init__(self, name: str, *folders: Path) -> None:
-        self._files = [folder / name for folder in folders]
+        self.files = [folder / name for folder in folders]
 
     def lines(self) -> Iterator[bytes]:
-        return (line for file in self._files if file.exists() for line in whole_lines(file))
+        return (line for file in self.files if file.exists() for line in whole_lines(file))
 
     def open(self) -> None:
         """Raises `OSError` if nothing could be saved."""
-        if self._files[-1].is_symlink():
-            raise OSError(f"{self._files[-1]} is a link, and could lead to any file")
-        self._files[-1].parent.mkdir(parents=True, exist_ok=True)
-        self._files[-1].touch()
-        drop_cut_line(self._files[-1])
+        if self.files[-1].is_symlink():
+            raise OSError(f"{self.files[-1]} is a link, and could lead to any file")
+        self.files[-1].parent.mkdir(parents=True, exist_ok=True)
+        self.files[-1].touch()
+        drop_cut_line(self.files[-1])
 
     def append(self, record: BaseModel, *, durably: bool = False) -> None:
-        append_line(self._files[-1], record.model_dump_json().encode(), durably=durably)
+        append_line(self.files[-1], record.model_dump_json().encode(), durably=durably)
 
     def move_to(self, file: Path) -> None:
-        if self._files[-1].exists():
+        if self.files[-1].exists():
             file.parent.mkdir(exist_ok=True)
-            self._files[-1].replace(file)
+            self.files[-1].replace(file)
 
     def remove(self) -> None:
-        self._files[-1].unlink(missing_ok=True)
+        self.files[-1].unlink(missing_ok=True)
 
 
 def whole_lines(file: Path) -> list[bytes]:

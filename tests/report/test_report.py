@@ -1,19 +1,17 @@
 """The pages, in real Chromium."""
 
-import json
 import shutil
 import time
-from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 from alpha import Code, Condition, Config, Done, Output, Proposal, Reflection, Verdict, read_run
 from alpha.actions import Click
-from alpha.runs import runner
 from tests import toy
 from tests.command import alpha
+from tests.report.pages import open_report, run, search
 
 pytestmark = [pytest.mark.heavy, pytest.mark.usefixtures("own_folder")]
 
@@ -37,40 +35,9 @@ class Rude(toy.Reader):
         return Reflection(advice=MARKUP)
 
 
-@pytest.fixture
-def page():
-    """Fails the test if a page has an error, or asks for anything that is not on disk."""
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page, faults = browser.new_page(offline=True), []
-        page.set_default_timeout(10_000)
-        page.on("pageerror", lambda error: faults.append(error))
-        page.on("console", lambda message: faults.append(message.text))
-        page.on("requestfailed", lambda request: faults.append(request.url))
-        yield page
-        browser.close()
-    assert faults == []
-
-
-def run(*arguments, **keywords):
-    """Playwright keeps this thread's event loop busy."""
-    with ThreadPoolExecutor() as threads:
-        threads.submit(runner.run, *arguments, **keywords).result()
-
-
-def search(*words, fields=(), **settings):
-    run(toy.write_tasks(Path("words"), *words, **dict(fields)), Config(**toy.SETTINGS | settings, out="run"))
-
-
-def open_report(page, task=None):
-    page.goto(Path(json.loads(alpha("report", "run", "--json").stdout)["path"]).resolve().as_uri())
-    if task:
-        page.get_by_role("link", name=task, exact=True).click()
-
-
 def rows(page):
     """Each row's node, score, value and visits."""
-    cells = "row => [+row.dataset.node, ...[...row.children].slice(-3).map(cell => cell.textContent)]"
+    cells = "row => [+row.dataset.nodes, ...[...row.children].slice(-3).map(cell => cell.textContent)]"
     return sorted(page.get_by_role("treeitem").evaluate_all(f"rows => rows.map({cells})"))
 
 
@@ -94,7 +61,8 @@ def test_the_slider_shows_the_tree_as_the_search_had_it(page, settings):
     run("sim:1", Config(**settings, out="run"), watch=watch)
     open_report(page, "sim-1")
     [history] = read_run("run")
-    chosen = page.locator(".row.chosen").evaluate_all("rows => rows.map(row => +row.dataset.node)")
+    page.get_by_label("fold straight runs").uncheck()
+    chosen = page.locator(".row.chosen").evaluate_all("rows => rows.map(row => +row.dataset.nodes)")
     assert chosen[::-1] == [node.id for node in history.chosen.lineage()]
     assert len(seen) > 5
     for iteration, expected in seen.items():
@@ -110,7 +78,7 @@ def test_instructions_and_model_text_stay_text(page):
     expect(page.locator(".instruction")).to_have_text(MARKUP)
     page.get_by_role("link", name="<b>id</b>").click()
     page.locator("#row-1").click()
-    for place in ("h1", "#row-1", "h2", "blockquote", ".card .quiet", "#node li", "p:has-text('Noted')"):
+    for place in ("h1", "#row-1", "h2", "blockquote", ".card .reason", "#node li", "p:has-text('Noted')"):
         expect(page.locator(place).first).to_contain_text(MARKUP)
     assert page.title() == "<b>id</b>"
     assert page.locator("img, body script:not(#data)").count() == 0
@@ -159,6 +127,11 @@ def test_a_node_shows_its_action_on_the_screen_its_siblings_and_what_was_dropped
     expect(ring).to_have_attribute("cy", "12")
     picture = Path("run/report", page.locator("figure image").get_attribute("href"))
     assert picture.read_bytes() == toy.screen("").screenshot.png
+    expect(page.locator(".card circle")).to_have_count(0)
+    expect(page.locator(".before text")).to_have_text("#2")
+    assert page.locator(".before image").get_attribute("href") == page.locator("figure image").get_attribute(
+        "href"
+    )
     expect(page.locator(".card strong")).to_have_text(["0.40", "0.30"])
     expect(page.locator("#node li")).to_contain_text("same as #1")
 
@@ -179,22 +152,13 @@ def test_it_works_by_keyboard(page):
         page.keyboard.press("Tab")
     page.keyboard.press("Enter")
     expect(page.get_by_role("tree")).to_be_focused()
-    moves = [("Home", 0), ("ArrowRight", 1), ("ArrowDown", 4), ("ArrowLeft", 1), ("End", 3), ("ArrowUp", 2)]
+    moves = [("Home", 0), ("ArrowDown", 2), ("ArrowLeft", 0), ("ArrowRight", 1), ("ArrowUp", 3), ("End", 9)]
     for key, node in moves:
         page.keyboard.press(key)
         expect(page.locator("h2 small")).to_have_text(f"#{node}")
     page.keyboard.press("Shift+Tab")
     page.keyboard.press("Home")
     expect(page.get_by_role("treeitem")).to_have_count(1)
-
-
-def test_the_table_is_sorted_and_filtered(page):
-    search("ab", "abab", "b", iterations=3)
-    open_report(page)
-    page.get_by_role("button", name="Score").click()
-    expect(page.locator("#tasks a").first).to_have_text("abab")
-    page.get_by_role("searchbox").fill("AB")
-    expect(page.locator("#tasks a:visible")).to_have_text(["abab", "ab"])
 
 
 def test_it_follows_the_system_s_light_or_dark(page):

@@ -13,34 +13,40 @@ const html = (tag, attributes, ...children) => filled(document.createElement(tag
 const svg = (tag, attributes, ...children) =>
   filled(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
-const figure = (value) => (value === null ? "–" : value.toFixed(2));
+// Scores arrive as text, already rounded.
+const figure = (score) => score ?? "–";
 const caption = (step) => step.intent || step.code;
 const title = (node) => node.steps.map(caption).join(", ") || "The first state";
+const link = (node) => html("a", { href: `#${node.id}` }, `#${node.id} ${title(node)}`);
 
-/** Give each node its score, value, visits and review once that iteration had ended. Parents are listed first. */
-function setFigures(listed, iteration) {
+// The slider's iteration. The page shows nothing that happened after it.
+let now = data.iterations;
+const atEnd = () => now === data.iterations;
+const childrenOf = (node) => node.children.filter((child) => child.iteration <= now);
+const lastExpanded = () => data.nodes[data.sets[now - 1]?.parent];
+const isFresh = (node) => node.iteration === now;
+const isLost = (node) => node.lostAt !== null && node.lostAt <= now;
+const isChosen = (node) => Boolean(node.chosen) && atEnd();
+
+/** Give each node its present score, value, visits and review. Parents are listed first. */
+function setFigures(listed) {
   for (const node of listed.toReversed()) {
-    const [, score, value] = node.figures.findLast(([when]) => when <= iteration);
-    const below = node.children.reduce((sum, child) => sum + (child.iteration <= iteration ? child.visits : 0), 0);
+    const [, score, value] = node.figures.findLast(([when]) => when <= now);
+    const below = childrenOf(node).reduce((sum, child) => sum + child.visits, 0);
     Object.assign(node, { score, visits: below + (score !== null), review: null });
-    node.value = typeof value === "string" ? data.nodes[value.slice(1)].value : value;
+    node.value = value?.startsWith("#") ? data.nodes[value.slice(1)].value : value;
   }
-  for (const { nodes, verdicts } of data.reviews.filter(({ after }) => after <= iteration))
+  for (const { nodes, verdicts } of data.reviews.filter(({ after }) => after <= now))
     nodes.forEach((id, index) => (data.nodes[id].review = verdicts[index]));
 }
 
-/** What the restores and the audit found. A `brief` badge is only its sign. */
-function badges({ audit, succeeds, lost, rollouts }, brief = false) {
-  const badge = (kind, sign, words) =>
+const LOST = { words: "not restored by the search", kind: "bad", sign: "!" };
+const badgesOf = (node) => [...(isLost(node) ? [LOST] : []), ...(atEnd() ? node.badges : [])];
+const signs = (node) => badgesOf(node).map(({ sign }) => sign).join("");
+
+/** A `brief` badge is only its sign. */
+function drawBadges(node, brief = false) {
+  const draw = ({ words, kind, sign }) =>
     html("span", { class: `badge ${kind}`, title: words, role: "img", "aria-label": words }, sign, !brief && ` ${words}`);
-  const scored = audit && audit.score !== null;
-  const evaluated = scored && `true score ${figure(audit.score)}`;
-  return [
-    lost && badge("bad", "!", "lost"),
-    audit && !scored && badge("bad", "?", audit.error ? "the audit failed" : "not restored by the audit"),
-    succeeds && badge("good", "✓", audit?.score ? evaluated : "leads to success"),
-    succeeds === false && badge("bad", "✗", evaluated),
-    succeeds === null && scored && !brief && badge("", "", `${evaluated} so far`),
-    rollouts && !brief && badge("", "", `${rollouts.successes} of ${rollouts.rollouts} rollouts succeed`),
-  ];
+  return badgesOf(node).filter(({ sign }) => sign || !brief).map(draw);
 }

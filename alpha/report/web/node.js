@@ -1,45 +1,71 @@
 // One node: its steps on their screens, the siblings that it was judged with, and what was tried from it.
 "use strict";
 
-function drawNode(element, node, iteration) {
-  const { nodes, sets } = data;
-  const known = sets.filter((set) => (set.iteration ?? 0) <= iteration);
-  const section = (heading, set) => drawSet(heading, set, node);
-  const screens = [nodes[node.parent]?.screen, ...node.steps.map((step) => step.screen)];
+const MOST_LINKS = 8;
+
+function drawNode(node) {
+  const known = data.sets.filter((set) => (set.iteration ?? data.iterations) <= now);
+  const own = known.filter((set) => set.nodes.includes(node.id));
+  const screens = [data.nodes[node.parent]?.screen, ...node.steps.map((step) => step.screen)];
   const unchanged = JSON.stringify(screens.at(-2)) === JSON.stringify(node.screen);
-  const facts = [`value ${figure(node.value)}`, `visits ${node.visits}`, `depth ${node.depth}`];
-  element.replaceChildren(
+  const facts = [
+    scoreInWords(node),
+    node.review && `review's score ${figure(node.review.score)}`,
+    `value ${figure(node.value)}`,
+    `visits ${node.visits}`,
+    `depth ${node.depth}`,
+  ];
+  return html(
+    "div",
+    {},
+    html("h2", {}, html("small", {}, `#${node.id}`), " ", title(node)),
+    html("p", { class: "facts" }, drawBadges(node), facts.filter(Boolean).map((fact) => html("span", {}, fact))),
+    atEnd() && [drawSuccesses(node), node.auditError && html("p", { class: "notice" }, node.auditError)],
     html(
       "div",
-      {},
-      html("h2", {}, html("small", {}, `#${node.id}`), " ", title(node)),
-      html("p", { class: "facts" }, badges(node), facts.map((fact) => html("span", {}, fact))),
-      node.audit?.error && html("p", { class: "notice" }, node.audit.error),
-      html(
-        "div",
-        { class: "screens" },
-        node.steps.map((step, index) => pictured(screens[index], step, html("code", {}, step.code))),
-        unchanged
-          ? html("p", { class: "unchanged quiet" }, "The screen stayed the same.")
-          : pictured(node.screen, null, node.steps.length ? "Afterwards" : "After the reset"),
-      ),
-      node.steps.map(drawOutputs),
-      node.steps.map(({ reasoning }) => reasoning && drawText("The agent's reasoning", reasoning)),
-      data.open &&
-        html("p", { class: "quiet" }, "To use this desktop: ", html("code", { class: "command" }, `${data.open} ${node.id}`)),
-      node.steps.map(({ note }) => note && html("p", {}, html("b", {}, "Noted: "), note)),
-      node.steps.map(({ summary }) => summary && html("p", {}, html("b", {}, "Summed up: "), summary)),
-      node.steps.some(({ doubt }) => doubt) && html("p", { class: "notice" }, "The policy suspected that the path had gone wrong."),
-      data.reviews.filter((each) => each.after <= iteration && each.nodes.includes(node.id)).map((each) => drawReview(each, node)),
-      known
-        .filter((set) => set.nodes.includes(node.id))
-        .map((set) => drawCheck(node, set.verdicts[set.nodes.indexOf(node.id)])),
-      known
-        .filter((set) => set.nodes.includes(node.id))
-        .map((set) => section(set.iteration ? "With its siblings" : "Among the whole paths", set)),
-      known.filter((set) => set.parent === node.id && set.iteration).map((set) => section("Tried from here", set)),
+      { class: "screens" },
+      node.steps.map((step, index) => pictured(screens[index], step, ["Before ", html("code", {}, step.code)])),
+      unchanged
+        ? html("p", { class: "unchanged quiet" }, "The screen stayed the same.")
+        : pictured(node.screen, null, node.steps.length ? "Afterwards" : "After the reset"),
     ),
+    node.steps.map(drawOutputs),
+    node.steps.map(({ reasoning }) => reasoning && drawText("The agent's reasoning", reasoning)),
+    data.open &&
+      html("p", { class: "quiet" }, "To use this desktop: ", html("code", { class: "command" }, `${data.open} ${node.id}`)),
+    node.steps.map(({ note }) => note && html("p", {}, html("b", {}, "Noted: "), note)),
+    node.steps.map(({ summary }) => summary && html("p", {}, html("b", {}, "Summed up: "), summary)),
+    node.steps.some(({ doubt }) => doubt) && html("p", { class: "notice" }, "The policy suspected that the path had gone wrong."),
+    data.reviews.filter((each) => each.after <= now && each.nodes.includes(node.id)).map((each) => drawReview(each, node)),
+    own.map((set) => drawCheck(node, set.verdicts[set.nodes.indexOf(node.id)])),
+    own.map((set) => drawSet(set.iteration ? "With its siblings" : "Among the whole paths", set, node)),
+    known.filter((set) => set.parent === node.id && set.iteration).map((set) => drawSet("Tried from here", set, node)),
   );
+}
+
+function drawMissing(hash) {
+  const words = `There is no node ${hash}. This task's nodes are #0 to #${data.nodes.length - 1}.`;
+  return html("p", { class: "notice", role: "alert" }, words);
+}
+
+/** Later verdicts may correct the judge's score, or refute it. */
+function scoreInWords({ judged, score }) {
+  if (judged === null) return null;
+  if (score === null) return `judge's score ${judged}, refuted by its children's`;
+  return `judge's score ${judged}${score === judged ? "" : `, corrected to ${score}`}`;
+}
+
+/** Links to the nodes that succeeded in the audit: those below this one or, if it was submitted, all. */
+function drawSuccesses(node) {
+  const isBelow = (id) => {
+    while (id > node.id) id = data.nodes[id].parent;
+    return id === node.id;
+  };
+  if (data.successes.includes(node.id)) return null;
+  const ids = data.successes.filter((id) => node.id === data.chosen || isBelow(id));
+  const links = ids.slice(0, MOST_LINKS).map((id) => [" ", html("a", { href: `#${id}` }, `#${id}`)]);
+  const more = ids.length > MOST_LINKS && ` and ${ids.length - MOST_LINKS} more`;
+  return ids.length && html("p", { class: "successes" }, "Succeeded in the audit:", links, more);
 }
 
 const FINDINGS = { true: "Met: ", false: "Not met: ", null: "Unknown: " };
@@ -77,7 +103,7 @@ function drawHeading(heading, when, { calls, tokens, cost }) {
     when,
     `model calls ${calls}`,
     tokens && `tokens ${tokens.toLocaleString("en")}`,
-    `cost ${cost === null ? "unknown" : `$${cost.toFixed(cost ? 4 : 2)}`}`,
+    `cost ${cost}`,
   ];
   return html("h3", {}, heading, html("small", {}, spent.filter(Boolean).join(" · ")));
 }
@@ -90,8 +116,8 @@ function drawUnusable({ role, problem, reply }) {
 function drawReview(review, selected) {
   const line = (id, index) => {
     const { score, reason } = review.verdicts[index];
-    const link = html("a", { href: `#${id}` }, `#${id} ${title(data.nodes[id])}`);
-    return html("li", {}, html("strong", {}, figure(score)), " ", id === selected.id ? html("b", {}, link) : link, " ", reason);
+    const step = html(id === selected.id ? "b" : "span", {}, link(data.nodes[id]));
+    return html("li", {}, html("strong", {}, figure(score)), " ", step, " ", reason);
   };
   return html(
     "section",
@@ -103,20 +129,24 @@ function drawReview(review, selected) {
 }
 
 function drawSet(heading, set, selected) {
-  const { nodes, judged } = data;
+  const { nodes, scoresSteps } = data;
   const { reflection, anchor, duplicates, dropped, unusable } = set;
   const card = (id, index) => {
     const [node, { score, reason }] = [nodes[id], set.verdicts[index]];
-    const unscored = judged || !set.iteration ? "unscored" : "";
+    const corrected = set.iteration && node.score !== score;
+    const unscored = scoresSteps || !set.iteration ? "unscored" : "";
     return html(
       "a",
       { class: "card", href: `#${id}`, "aria-current": node === selected },
-      drawScreen(node.screen, node.steps.at(-1)),
-      html("p", {}, html("strong", {}, score === null ? unscored : figure(score)), html("small", {}, `#${id}`), " ", title(node)),
-      html("p", { class: "quiet" }, reason),
-      html("p", { class: "badges" }, badges(node)),
+      drawScreen(node.screen),
+      html("p", {}, html("strong", {}, corrected ? figure(node.score) : (score ?? unscored)), html("small", {}, `#${id}`), " ", title(node)),
+      corrected && html("p", { class: "correction" }, scoreInWords(node)),
+      html("p", { class: "badges" }, drawBadges(node)),
+      html("p", { class: "reason quiet" }, reason),
     );
   };
+  const rings = set.nodes.flatMap((id) => nodes[id].steps[0].marks.map((points) => ({ points, label: `#${id}` })));
+  const before = nodes[set.parent].screen;
   const warnings = reflection && ["stagnant", "infeasible"].filter((flag) => reflection[flag]);
   const kind = reflection?.age ? "An earlier reflection, repeated" : "Reflection";
   const duplicate = ([first, ...more]) =>
@@ -134,7 +164,12 @@ function drawSet(heading, set, selected) {
     drawHeading(heading, set.iteration && `iteration ${set.iteration}`, set),
     reflection &&
       html("blockquote", {}, html("b", {}, [kind, ...warnings].join(", "), ": "), reflection.advice),
-    html("div", { class: "cards" }, set.nodes.map(card)),
+    html(
+      "div",
+      { class: "cards" },
+      set.iteration && rings.length && before.digest && html("div", { class: "before quiet" }, drawScreen(before, rings), "Before: where each began"),
+      set.nodes.map(card),
+    ),
     !set.nodes.length && html("p", { class: "quiet" }, "It gave no child."),
     anchor && html("p", {}, html("b", {}, `The parent, as the anchor: ${figure(anchor.score)} `), anchor.reason),
     duplicates.length && [
@@ -156,22 +191,28 @@ const address = (screen) => `${data.screenshots}/${screen.digest}.png`;
 
 function pictured(screen, step, words) {
   const whole = screen.digest && html("a", { href: address(screen) }, "Full size");
-  return html("figure", {}, drawScreen(screen, step), html("figcaption", {}, html("span", { class: "grow" }, words), whole));
+  const rings = step?.marks.map((points) => ({ points }));
+  return html("figure", {}, drawScreen(screen, rings), html("figcaption", {}, html("span", { class: "grow" }, words), whole));
 }
 
-/** A screenshot, with a ring on each point of the step and a line along a drag. */
-function drawScreen(screen, step) {
+/** A screenshot, with a ring where each action on it landed, and a line along a drag. */
+function drawScreen(screen, rings = []) {
   if (!screen.digest) return html("div", { class: "screen words" }, screen.words);
   const [width, height] = screen.size;
   const view = data.view ?? [0, 0, width, height];
-  const mark = (points) => [
-    points.length > 1 && svg("polyline", { points: points.join(" ") }),
-    svg("circle", { cx: points.at(-1)[0], cy: points.at(-1)[1], r: view[2] / 45 }),
-  ];
+  const unit = view[2] / 45;
+  const ring = ({ points, label }) => {
+    const [x, y] = points.at(-1);
+    return [
+      points.length > 1 && svg("polyline", { points: points.join(" ") }),
+      svg("circle", { cx: x, cy: y, r: unit }),
+      label && svg("text", { x: x + 1.3 * unit, y, "font-size": 2.6 * unit }, label),
+    ];
+  };
   return svg(
     "svg",
     { class: "screen", viewBox: view.join(" "), role: "img", "aria-label": "The screen" },
     svg("image", { href: address(screen), width, height }),
-    (step?.marks ?? []).map(mark),
+    rings.map(ring),
   );
 }

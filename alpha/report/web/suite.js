@@ -1,24 +1,82 @@
 // Filter and sort the table of tasks.
 "use strict";
 
+const form = document.getElementById("filters");
 const table = document.getElementById("tasks");
 const rows = [...table.tBodies[0].rows];
 const headings = [...table.tHead.rows[0].cells];
+const menus = [...form.querySelectorAll("select")];
+const columnName = (heading) => heading.textContent.trim().toLowerCase();
+// A column's name, after a minus if the order is descending.
+let sort = asked.get("sort") ?? "";
 
-document.getElementById("filter").addEventListener("input", ({ target }) => {
-  const wanted = target.value.trim().toLowerCase();
-  for (const row of rows) row.hidden = !row.textContent.toLowerCase().includes(wanted);
+/** The words that name a property of a task, and so are not looked for in its text. */
+const properties = new Map([
+  ...["0.00", "1.00", ...rows.map((row) => row.dataset.score)].map((score) => [score, "score"]),
+  ...menus.flatMap((menu) => [...menu.options].map(({ value }) => [value.toLowerCase(), menu.name])),
+]);
+
+/** A task must have one of the values given for each property, and all of the phrases. */
+function readQuery() {
+  const [wanted, phrases] = [new Map(), []];
+  for (const [, quoted, word] of form.q.value.toLowerCase().matchAll(/["“”]([^"“”]*)["“”]?|([^\s,"“”]+)/g)) {
+    const property = word && properties.get(word);
+    if (property) wanted.set(property, [...(wanted.get(property) ?? []), word]);
+    else phrases.push(word ?? quoted);
+  }
+  const chosen = menus.filter((menu) => menu.value).map((menu) => [menu.name, [menu.value.toLowerCase()]]);
+  return { wanted: [...chosen, ...wanted], phrases };
+}
+
+function filter() {
+  const { wanted, phrases } = readQuery();
+  for (const row of rows) {
+    const text = `${row.cells[0].textContent} ${row.dataset.domain}`.toLowerCase().replaceAll(/\s+/g, " ");
+    const matches = wanted.every(([property, values]) => values.includes(row.dataset[property].toLowerCase()));
+    row.hidden = !(matches && phrases.every((phrase) => text.includes(phrase)));
+  }
+  const terms = [
+    ...wanted.map(([property, values]) => `${property} ${values.join(" or ")}`),
+    ...phrases.map((phrase) => `“${phrase}”`),
+  ];
+  const count = `${rows.filter((row) => !row.hidden).length} of ${rows.length} tasks`;
+  form.count.value = terms.length ? `${count}: ${terms.join(", ")}` : count;
+}
+
+function order() {
+  const column = headings.findIndex((heading) => columnName(heading) === sort.replace(/^-/, ""));
+  if (column < 0) return;
+  const sign = sort.startsWith("-") ? -1 : 1;
+  const compare = (a, b) =>
+    "key" in a.dataset
+      ? a.dataset.key - b.dataset.key
+      : a.textContent.localeCompare(b.textContent, undefined, { numeric: true });
+  for (const heading of headings) heading.ariaSort = null;
+  headings[column].ariaSort = sign > 0 ? "ascending" : "descending";
+  table.tBodies[0].append(...rows.toSorted((a, b) => sign * compare(a.cells[column], b.cells[column])));
+}
+
+const rememberView = () => remember({ ...Object.fromEntries(new FormData(form)), sort });
+
+form.addEventListener("submit", (event) => event.preventDefault());
+form.addEventListener("input", () => {
+  filter();
+  rememberView();
 });
-
-headings.forEach((heading, column) => {
+for (const heading of headings) {
   heading.addEventListener("click", () => {
-    const sign = heading.ariaSort === "ascending" ? -1 : 1;
-    const compare = (a, b) =>
-      "key" in a.dataset
-        ? a.dataset.key - b.dataset.key
-        : a.textContent.localeCompare(b.textContent, undefined, { numeric: true });
-    for (const other of headings) other.ariaSort = null;
-    heading.ariaSort = sign > 0 ? "ascending" : "descending";
-    table.tBodies[0].append(...rows.toSorted((a, b) => sign * compare(a.cells[column], b.cells[column])));
+    sort = sort === columnName(heading) ? `-${sort}` : columnName(heading);
+    order();
+    rememberView();
   });
-});
+}
+
+for (const menu of menus) {
+  const value = asked.get(menu.name) ?? "";
+  // A link from another run may name a domain that this one lacks. It then matches no task.
+  if (![...menu.options].some((option) => option.value === value)) menu.add(new Option(`${value} (0)`, value));
+  menu.value = value;
+}
+form.q.value = asked.get("q") ?? "";
+filter();
+order();

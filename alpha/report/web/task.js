@@ -1,62 +1,104 @@
-// A task's page. The selected node is in the address, so that it can be linked to.
+// A task's page: the slider, the selected node and the folds.
 "use strict";
 
 function start() {
   const { nodes } = data;
-  const [tree, panel, slider, moment] = ["tree", "node", "iteration", "moment"].map((id) => document.getElementById(id));
-  nodes.forEach((node, id) => {
-    const parent = nodes[node.parent];
-    Object.assign(node, { id, children: [], level: parent ? parent.level + 1 : 0 });
-    parent?.children.push(node);
-  });
-  for (let node = nodes[data.chosen]; node; node = nodes[node.parent]) node.chosen = true;
+  const [tree, panel, slider, folding] = ["tree", "node", "iteration", "folding"].map((id) => document.getElementById(id));
+  // The ids of the nodes that the reader has taken out of their folds.
+  const opened = new Set(history.state?.opened);
+  const rowOf = (node) => document.getElementById(`row-${node?.id}`);
+  const reveal = (node) => rowOf(node)?.scrollIntoView({ block: "nearest" });
   let listed, selected;
 
-  const wanted = () => nodes[Number.parseInt(location.hash.slice(1))] ?? nodes[data.chosen] ?? nodes[0];
-  const go = (node) => node && location.replace(`#${node.id}`);
+  function draw() {
+    listed = outline();
+    setFigures(listed);
+    drawTree(tree, fold(listed, (node) => !folding.checked || node === selected || opened.has(node.id)));
+    drawMoment();
+    mark();
+  }
 
-  /** A node that does not exist yet is stood in for by its nearest ancestor that does. */
-  function select() {
-    selected = wanted();
-    while (selected.iteration > slider.valueAsNumber) selected = nodes[selected.parent];
-    const row = document.getElementById(`row-${selected.id}`);
+  function mark() {
     tree.querySelector("[aria-selected]")?.removeAttribute("aria-selected");
-    row.ariaSelected = true;
-    tree.setAttribute("aria-activedescendant", row.id);
-    row.scrollIntoView({ block: "nearest" });
-    const hadFocus = panel.contains(document.activeElement);
-    drawNode(panel, selected, slider.valueAsNumber);
+    rowOf(selected)?.setAttribute("aria-selected", true);
+    tree.setAttribute("aria-activedescendant", rowOf(selected)?.id ?? "");
+    const state = { opened: [...opened], folding: folding.checked };
+    remember({ iteration: atEnd() ? "" : now }, selected ? `#${selected.id}` : location.hash, state);
+  }
+
+  /** The tree is drawn again only if it must be, since a large one takes a while. */
+  function select(node, iteration = now) {
+    const [hadFocus, changed] = [panel.contains(document.activeElement), iteration !== now || !listed];
+    if (node !== selected) panel.scrollTop = 0;
+    [selected, now, slider.value] = [node, iteration, iteration];
+    if (changed || !rowOf(node)) draw();
+    else mark();
+    reveal(node);
+    panel.replaceChildren(node ? drawNode(node) : drawMissing(location.hash));
     if (hadFocus) panel.querySelector("[aria-current=true]")?.focus({ preventScroll: true });
   }
 
-  function draw() {
-    moment.value = slider.value;
-    listed = outline(nodes, slider.valueAsNumber);
-    setFigures(listed, slider.valueAsNumber);
-    drawTree(tree, listed, slider.valueAsNumber);
-    select();
+  /** A node that the reader has picked stays out of its fold, so that rows do not move under the pointer. */
+  function pick(node) {
+    if (!node) return;
+    opened.add(node.id);
+    select(node);
   }
 
-  const grown = () => selected.children.filter((child) => child.iteration <= slider.valueAsNumber);
+  function followAddress() {
+    const number = new URLSearchParams(location.search).get("iteration") ?? "";
+    const iteration = /^\d+$/.test(number) ? Math.min(number, data.iterations) : data.iterations;
+    const usual = (iteration === data.iterations && nodes[data.chosen]) || nodes[data.sets[iteration - 1]?.parent ?? 0];
+    const node = location.hash ? nodes[/^#(\d+)$/.exec(location.hash)?.[1]] : usual;
+    select(node, node?.iteration > iteration ? data.iterations : iteration);
+  }
+
   const moves = {
     ArrowUp: () => listed[listed.indexOf(selected) - 1],
     ArrowDown: () => listed[listed.indexOf(selected) + 1],
-    ArrowLeft: () => nodes[selected.parent],
-    ArrowRight: () => grown().find((child) => child.chosen) ?? grown()[0],
+    ArrowLeft: () => nodes[selected?.parent],
+    ArrowRight: () => selected && childrenOf(selected).at(-1),
     Home: () => listed[0],
     End: () => listed.at(-1),
   };
   tree.addEventListener("keydown", (event) => {
     if (!Object.hasOwn(moves, event.key) || event.altKey || event.ctrlKey || event.metaKey) return;
     event.preventDefault();
-    go(moves[event.key]());
-    select();
+    pick(moves[event.key]());
   });
-  tree.addEventListener("click", ({ target }) => go(nodes[target.closest(".row")?.dataset.node]));
-  slider.addEventListener("input", draw);
-  addEventListener("hashchange", select);
-  draw();
+  tree.addEventListener("click", ({ target }) => {
+    const ids = target.closest(".row")?.dataset.nodes.split(" ").map(Number) ?? [];
+    for (const id of ids) opened.add(id);
+    pick(nodes[ids[0]]);
+  });
+  slider.addEventListener("input", () => {
+    const set = data.sets[slider.valueAsNumber - 1];
+    select(nodes[set?.parent ?? 0], slider.valueAsNumber);
+    const rows = listed.filter(isFresh);
+    for (const node of [rows.at(-1), rows[0]]) reveal(node);
+  });
+  folding.addEventListener("change", () => {
+    opened.clear();
+    draw();
+    reveal(selected);
+  });
+  addEventListener("hashchange", followAddress);
+
+  arrange(nodes);
+  folding.checked = history.state?.folding ?? true;
+  followAddress();
+  rowOf(selected)?.scrollIntoView({ block: "center" });
   tree.focus({ preventScroll: true, focusVisible: false });
+}
+
+/** Say what the slider's iteration did. */
+function drawMoment() {
+  const node = lastExpanded();
+  const added = data.sets[now - 1]?.nodes.length;
+  document.getElementById("moment").value = now;
+  document
+    .getElementById("expansion")
+    .replaceChildren(...(node ? [`Added ${added} ${added === 1 ? "node" : "nodes"} below `, link(node)] : ["Before the search"]));
 }
 
 if (data.nodes.length) start();
