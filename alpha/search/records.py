@@ -2,9 +2,8 @@
 
 import hashlib
 import io
-import pathlib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, Self
 
@@ -48,15 +47,15 @@ class Screenshot(Record):
     def digest(self) -> str:
         return hashlib.sha256(self.png).hexdigest()
 
-    def move_to(self, file: pathlib.Path) -> None:
-        # The file holds the bytes, so from now on `png` reads them from there.
-        vars(self).update(digest=self.digest, file=file)
+    def unload(self, load: Callable[[], bytes]) -> None:
+        # The bytes have been stored, so from now on `png` calls `load` for them.
+        vars(self).update(digest=self.digest, load=load)
         vars(self).pop("png", None)
 
     if not TYPE_CHECKING:
 
         def __getattr__(self, name: str) -> Any:
-            return self.file.read_bytes() if name == "png" else super().__getattr__(name)
+            return self.load() if name == "png" else super().__getattr__(name)
 
     def __getstate__(self) -> dict[Any, Any]:
         # Another process may be on another machine.
@@ -71,7 +70,7 @@ class Screenshot(Record):
     def _repr_png_(self) -> bytes:
         return self.png
 
-    # In JSON it is only a hash. A writer's context collects screenshots, and a reader's finds their files.
+    # In JSON it is only a hash. A writer's context collects screenshots, and a reader's loads them.
     @model_serializer
     def _by_hash(self, info: SerializationInfo) -> dict[str, Any]:
         if info.context is not None:
@@ -84,9 +83,9 @@ class Screenshot(Record):
         if info.context is None or not (isinstance(data, dict) and "digest" in data):
             return validate(data)
         screenshot = validate({"png": b"", "size": data["size"]})
-        if file := info.context(data["digest"]):
+        if load := info.context(data["digest"]):
             vars(screenshot)["digest"] = data["digest"]
-            screenshot.move_to(file)
+            screenshot.unload(load)
         return screenshot
 
 

@@ -6,7 +6,7 @@ import logging
 import os
 import re
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
@@ -53,11 +53,11 @@ class _Screenshots:
     damaged: list[str] = field(default_factory=list)
     """The files that have been asked for, and were missing or changed."""
 
-    def find(self, digest: str) -> Path | None:
+    def find(self, digest: str) -> Callable[[], bytes] | None:
         if not re.fullmatch(r"[0-9a-f]{64}", digest):
             raise ValueError("not a screenshot's hash")
         if self._holds(digest):
-            return self._file(digest)
+            return self._file(digest).read_bytes
         self.damaged.append(f"{self.folder.name}/{digest}.png")
         return None
 
@@ -163,7 +163,7 @@ class Journal:
         for screenshot in screenshots:
             file = self._screenshots.store(screenshot)
             if moving:
-                screenshot.move_to(file)
+                screenshot.unload(file.read_bytes)
         return line
 
     def _read(self, *, screens: bool, end: int | None = None) -> tuple[History, int]:

@@ -27,9 +27,9 @@ IN_SIGHT = """rows => rows.filter(row => {
 
 
 def test_the_slider_names_the_expanded_node_and_shows_the_new_ones(page):
-    run("sim:1", Config(**DEEP, out="run"))
+    run("sim:2-2", Config(**DEEP, out="run"))
     [history] = read_run("run")
-    open_report(page, "sim-1")
+    open_report(page, "sim-2")
     assert max(node.depth for node in history.tree.nodes) > 15
     clipped = "rows => rows.filter(each => each.scrollWidth > each.clientWidth).length"
     assert page.locator("#tree .grow").evaluate_all(clipped) == 0
@@ -84,7 +84,7 @@ def test_a_corrected_score_is_told_from_the_judge_s(page):
 
 
 def test_a_long_path_is_folded_and_every_node_can_be_reached(page):
-    run("sim-long:1", Config(preset="long", max_calls=900, max_steps=500, out="run"))
+    run("sim-long:3-3", Config(preset="long", max_calls=900, max_steps=500, out="run"))
     [history] = read_run("run")
     open_report(page)
     page.locator("#tasks a").click()
@@ -106,8 +106,8 @@ def test_a_long_path_is_folded_and_every_node_can_be_reached(page):
 
 @pytest.fixture
 def growing():
-    """A run whose first journal has been cut short, a watcher, and a function that adds the rest up to an iteration."""
-    run("sim:2", Config(**DEEP, out="run"))
+    """Watches a run whose first journal is cut short. `grow` restores it up to an iteration, or wholly."""
+    run("sim:2-3", Config(**DEEP, out="run"))
     file = next(Path("run/journals").glob("00001*"))
     lines = file.read_bytes().splitlines(keepends=True)
     ends = [number for number, line in enumerate(lines, 1) if line.startswith(b'{"event":"expanded"')]
@@ -130,7 +130,7 @@ def test_a_watched_task_grows_and_the_reader_keeps_their_place(page, growing):
     page.set_viewport_size({"width": 1280, "height": 420})
     page.goto(index.with_name("1.html").as_uri())
     expect(page.get_by_text("live", exact=True)).to_be_visible()
-    row = page.get_by_role("treeitem").nth(40)
+    row = page.get_by_role("treeitem").nth(25)
     row.click()
     row, heading = page.locator(f"#{row.get_attribute('id')}"), page.locator("h2").text_content()
     page.locator("#node").evaluate("panel => panel.scrollTop = 60")
@@ -149,7 +149,7 @@ def test_watching_ends_with_the_run_and_keeps_the_filter(page, growing):
     watcher, index, grow = growing
     page.goto(index.as_uri())
     page.get_by_text("Settings").click()
-    page.get_by_role("searchbox").fill("sim-1")
+    page.get_by_role("searchbox").fill("sim-2")
     finished = index.with_name("2.html").stat().st_mtime_ns
     grow()
     expect(page.locator("#tasks .badge:visible")).to_have_text(re.compile(r"\d\.00"), timeout=30_000)

@@ -156,8 +156,8 @@ def test_it_works_by_keyboard(page):
     for key, node in moves:
         page.keyboard.press(key)
         expect(page.locator("h2 small")).to_have_text(f"#{node}")
-    page.keyboard.press("Shift+Tab")
-    page.keyboard.press("Home")
+    for key in ("Shift+Tab", "Shift+Tab", "Home"):
+        page.keyboard.press(key)
     expect(page.get_by_role("treeitem")).to_have_count(1)
 
 

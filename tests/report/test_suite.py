@@ -22,6 +22,10 @@ TASKS = {
 }
 
 
+class Speller(toy.Speller):
+    uses_model = False
+
+
 class Wordy(toy.Reader):
     async def judge(self, call, path, chunks):
         call.claim()
@@ -57,6 +61,7 @@ def stored(tmp_path_factory):
             files[-1].write_text(json.dumps(task))
     settings = toy.SETTINGS | {
         "env": f"{__name__}:Breaks",
+        "policy": f"{__name__}:Speller",
         "judge": f"{__name__}:Wordy",
         "out": folder / "run",
     }
@@ -113,6 +118,7 @@ def test_the_filter_and_the_order_survive_back_and_a_reload(index):
 
 
 def test_the_header_tells_of_errors_and_mixed_budgets(index):
+    expect(index.locator("header")).to_contain_text("cost $0.0076")
     expect(index.locator("header")).to_contain_text("not all tasks had the same iterations")
     index.locator("header .notice", has_text="error").get_by_role("link", name="1 of 7 tasks").click()
     expect(listed(index)).to_have_text(["broken"])
