@@ -53,8 +53,8 @@ from alpha.search.strategy import Strategy, Work
 from alpha.search.tree import Tree
 from alpha.store.findings import Findings
 from alpha.store.history import History
-from alpha.store.journal import read_run
 from alpha.store.records import call_records, node_records, task_records
+from alpha.store.runs import read_run
 from alpha.store.summary import Summary, TaskResult
 
 if TYPE_CHECKING:

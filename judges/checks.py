@@ -29,10 +29,9 @@ from alpha.search.calls import Call
 from alpha.search.protocols import Unreachable
 from alpha.search.records import Condition, Path, Proposal, Verdict
 from alpha.search.settings import SearchSettings
-from judges.key_screens import key_screens
+from judges.key_screens import KEY_SCREENS, key_screens
 
 MAX_CONDITIONS = 10
-KEY_SCREENS = 4
 STATUSES = {"met": True, "unmet": False, "unknown": None}
 
 

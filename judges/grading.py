@@ -16,10 +16,10 @@ from alpha.search.agent import Judge
 from alpha.search.calls import Call
 from alpha.search.records import Path, Step, Verdict
 from alpha.search.together import together
-from judges.key_screens import key_screens
+from judges.key_screens import KEY_SCREENS, key_screens
 
 UNSCORED = Verdict(score=None, reason="The judge gave no usable reply.")
-EARLIER_VERDICTS, KEY_SCREENS = 8, 4
+EARLIER_VERDICTS = 8
 # In a request with more, Anthropic takes only smaller images.
 MAX_IMAGES = 20
 

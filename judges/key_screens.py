@@ -9,6 +9,8 @@ from PIL import Image
 
 from alpha.search.records import Path, Screenshot
 
+# The most that a judge is shown of one path.
+KEY_SCREENS = 4
 # Only this many of the latest steps are looked at.
 STEPS = 50
 THUMBNAIL = 192, 108

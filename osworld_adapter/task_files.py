@@ -5,6 +5,7 @@ import hashlib
 import os
 import sys
 from collections.abc import Iterator
+from itertools import chain, count
 from pathlib import Path, PurePosixPath
 from typing import Any
 
@@ -41,10 +42,7 @@ class TaskFiles:
         for step in (*listed(task.get("config")), *listed(evaluator.get("postconfig"))):
             for file in step["parameters"]["files"] if step["type"] == "upload_file" else ():
                 file["local_path"] = str(self._find(file["local_path"]) or file["local_path"])
-        for getter in filter(None, (*listed(evaluator.get("result")), *listed(evaluator.get("expected")))):
-            if getter["type"] == "vm_file" and "dest" not in getter:
-                names = [PurePosixPath(str(path)).name for path in listed(getter.get("path"))]
-                getter["dest"] = names if getter.get("multi") else "".join(names)
+        _name_copies([*filter(None, (*listed(evaluator.get("result")), *listed(evaluator.get("expected"))))])
         return task
 
     def obstacles(self, *, in_memory: bool) -> Iterator[str]:
@@ -71,6 +69,21 @@ class TaskFiles:
         # Unlike Path's methods, these do not raise for a name that is too long, or an unknown user's home.
         candidates = (folder / os.path.expanduser(name) for folder in self._folders)  # noqa: PTH111
         return next(filter(os.path.isfile, candidates), None)
+
+
+def _name_copies(getters: list[dict[str, Any]]) -> None:
+    """A copy has its file's name, unless another file's copy has that. They share a folder."""
+    owners: dict[str, str | None] = {str(name): None for each in getters for name in listed(each.get("dest"))}
+
+    def name_for(path: str) -> str:
+        name = PurePosixPath(path).name
+        names = chain([name], (f"{number}-{name}" for number in count(2)))
+        return next(each for each in names if owners.setdefault(each, path) == path)
+
+    for getter in getters:
+        if getter["type"] == "vm_file" and "dest" not in getter:
+            names = [name_for(str(path)) for path in listed(getter.get("path"))]
+            getter["dest"] = names if getter.get("multi") else "".join(names)
 
 
 def _digest(file: Path) -> str:

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, cast, get_args
+from typing import Any, Literal, cast, get_args
 
 from alpha.errors import unknown
 from alpha.record import Record
@@ -20,6 +20,10 @@ LabelSource = Literal["solution", "rollouts", "audit", "result"]
 Split = Literal["tune", "held_out"]
 
 
+# The parts of a step that no judge is shown, and a benchmark does not keep.
+_UNSEEN: Any = {"proposal": {"reasoning", "state"}, "observation": {"packed_xml"}}
+
+
 class Shown(Record):
     """All that a judge is given. It holds no label."""
 
@@ -30,13 +34,16 @@ class Shown(Record):
     @cached_property
     def canonical_order(self) -> list[int]:
         """The chunks' indexes, in an order that does not depend on the one in which they were saved."""
-        contents = [[step.model_dump_json() for step in chunk] for chunk in self.chunks]
+        contents = [[step.model_dump_json(exclude=_UNSEEN) for step in chunk] for chunk in self.chunks]
         return sorted(range(len(contents)), key=contents.__getitem__)
 
     @cached_property
     def digest(self) -> str:
         canonical = self.model_copy(update={"chunks": tuple(self.chunks[i] for i in self.canonical_order)})
-        return hashlib.sha256(canonical.model_dump_json().encode()).hexdigest()
+        steps = {"__all__": _UNSEEN}
+        path = {"start": _UNSEEN["observation"], "steps": steps}
+        unseen: Any = {"path": path, "chunks": {"__all__": steps}}
+        return hashlib.sha256(canonical.model_dump_json(exclude=unseen).encode()).hexdigest()
 
 
 class Answer(Record):

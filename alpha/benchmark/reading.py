@@ -12,7 +12,7 @@ from pydantic import TypeAdapter
 
 from alpha.actions import Action, Fail
 from alpha.benchmark.cases import Candidate, Case, Question, Shown, Split
-from alpha.benchmark.rows import FORMAT, CandidateRow, Row, Screen, StepRow
+from alpha.benchmark.rows import FORMAT, OUTPUTS, WORDS, CandidateRow, Row, Screen, StepRow
 from alpha.errors import InputError, explain, trying_to
 from alpha.search import records
 from alpha.search.records import Element, Observation, Proposal, Screenshot, Step, Task
@@ -80,6 +80,7 @@ def _question(row: Row, folder: Path, source: str, split: Split) -> Question:
         file_within(folder, name)
     for step in steps:
         _proposal(step)
+        OUTPUTS.validate_json(step.outputs)
     candidates = tuple(_candidate(index, each) for index, each in enumerate(row.candidates))
     case = Case(
         task=row.task,
@@ -109,7 +110,7 @@ def _candidate(index: int, row: CandidateRow) -> Candidate:
 
 
 def _proposal(step: StepRow) -> Proposal:
-    return Proposal(actions=ACTIONS.validate_json(step.actions), intent=step.intent, note=step.note)
+    return Proposal(actions=ACTIONS.validate_json(step.actions), **step.model_dump(include=WORDS))
 
 
 def _shown(row: Row, folder: Path) -> Shown:
@@ -131,8 +132,12 @@ def _shown(row: Row, folder: Path) -> Shown:
         screenshot = read_screenshot(file_within(folder, screen.image))
         return Observation(screenshot=screenshot, elements=tree, windows=tuple(screen.windows))
 
+    def step(row: StepRow) -> Step:
+        outputs = OUTPUTS.validate_json(row.outputs)
+        return Step(proposal=_proposal(row), observation=observation(row.screen), outputs=outputs)
+
     def steps(rows: list[StepRow]) -> tuple[Step, ...]:
-        return tuple(Step(proposal=_proposal(step), observation=observation(step.screen)) for step in rows)
+        return tuple(map(step, rows))
 
     images = tuple(read_screenshot(file_within(folder, name)) for name in row.task_images)
     task = Task(id=row.task, images=images, **row.model_dump(include={"domain", "instruction", "context"}))

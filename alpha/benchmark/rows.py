@@ -4,12 +4,14 @@ import json
 from collections.abc import Iterator
 from typing import Literal, get_args, get_origin
 
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, TypeAdapter
 
 from alpha.benchmark.cases import LabelSource
 from alpha.record import Record
+from alpha.search.records import Output
 
 FORMAT = 1
+OUTPUTS = TypeAdapter(tuple[Output, ...])
 
 
 class Screen(Record):
@@ -27,8 +29,17 @@ class StepRow(Record):
     """The same in pyautogui, for people. It is not read."""
     intent: str = ""
     note: str = ""
+    summary: str = ""
+    doubt: bool = False
+    targets: list[str] = []
+    outputs: str = "[]"
+    """A JSON list of what its code actions gave."""
     screen: Screen
     """The state afterwards."""
+
+
+# The fields that a row shares with a proposal.
+WORDS = {"intent", "note", "summary", "doubt", "targets"}
 
 
 class CandidateRow(Record):

@@ -6,10 +6,11 @@ from pathlib import Path
 
 from alpha.actions import Fail
 from alpha.benchmark.cases import RECORDED, Answer, Candidate, Case, Question, Shown, split_of
-from alpha.store.findings import ends, labels, rollout_values
+from alpha.store.findings import labels, rollout_values, was_audited
 from alpha.store.history import History
-from alpha.store.journal import Journal, journals, undamaged
+from alpha.store.journal import Journal
 from alpha.store.labels import known_order
+from alpha.store.runs import journals, undamaged
 from alpha.store.siblings import sibling_sets
 
 
@@ -23,8 +24,7 @@ def questions_of_run(run: Path, outputs: Path | None = None) -> list[Question]:
 
 def _questions(history: History, read: Callable[[], History], source: str) -> Iterator[Question]:
     """The sets that were judged. A lone child whose path goes on is left out, since no metric uses it."""
-    # A curve scores only the nodes that the judge preferred, and those would be a biased sample.
-    audited = bool(history.audit) and all(node.id in history.audit for node in ends(history))
+    audited = was_audited(history)
     started, known, values = history.started, labels(history) if audited else {}, rollout_values(history)
     for siblings in sibling_sets(history):
         nodes, rolled_out = siblings.nodes, siblings.expanded and not started.declared.scores_steps

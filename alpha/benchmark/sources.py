@@ -19,7 +19,7 @@ from alpha.runs.registry import registered
 from alpha.runs.tasks import EXAMPLES, SUITES, whole_id
 from alpha.store.folder import OUTPUTS_OF, holds_outputs_of
 from alpha.store.history import Started, representative
-from alpha.store.journal import journals, runs_in
+from alpha.store.runs import journals, runs_in
 
 
 @dataclass(frozen=True)

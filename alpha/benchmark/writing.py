@@ -11,7 +11,7 @@ from pathlib import Path
 from alpha.actions import render
 from alpha.benchmark.cases import Candidate, Question, Shown
 from alpha.benchmark.reading import ACTIONS, ELEMENTS
-from alpha.benchmark.rows import CandidateRow, Row, Screen, StepRow, features
+from alpha.benchmark.rows import OUTPUTS, WORDS, CandidateRow, Row, Screen, StepRow, features
 from alpha.errors import trying_to
 from alpha.search.records import Observation, Step
 from alpha.store.folder import require_empty
@@ -69,7 +69,8 @@ def _row(question: Question, shown: Shown, folder: Path) -> Row:
 
     def step_row(step: Step) -> StepRow:
         actions = step.proposal.actions
-        words = step.proposal.model_dump(include={"intent", "note"})
+        words = step.proposal.model_dump(include=WORDS)
+        words["outputs"] = OUTPUTS.dump_json(step.outputs).decode()
         encoded = ACTIONS.dump_json(actions).decode()
         return StepRow(actions=encoded, code=render(actions), **words, screen=screen(step.observation))
 

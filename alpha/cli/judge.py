@@ -21,7 +21,7 @@ from alpha.cli.progress import counting
 from alpha.cli.sets import ResultTasks, SetSources, SplitName
 from alpha.cli.trial_output import print_trial
 from alpha.errors import Halt, InputError
-from alpha.experiments.judging import PreparedTrial, TrialRequest, prepared_trial
+from alpha.experiments.judging import PreparedTrial, TrialRequest, pop_model, prepared_trial
 from alpha.models.settings import CallLimits
 from alpha.redaction import describe
 from alpha.rescore.saved_models import MODEL
@@ -29,7 +29,7 @@ from alpha.runs.assembly import settings_of
 from alpha.runs.config_file import read_settings
 from alpha.runs.registry import installed
 from alpha.store.summary import dollars
-from alpha.trial.judges import Entries
+from alpha.trial.judges import JudgeChoices
 from alpha.trial.rejudge import TrialForecast
 
 
@@ -86,10 +86,10 @@ def judge(
             f"--{name.replace('_', '-')} is given twice, but applies to every judge. Run two trials."
         )
     settings = read_settings(config) | given(flags)
-    in_file = [name for name in (settings.pop("model", None), settings.pop("judge_model", None)) if name]
-    entries = Entries(judges or (), prompts or (), model or in_file[-1:])
+    in_file = pop_model(settings)
+    choices = JudgeChoices(judges or (), prompts or (), model or in_file)
     request = TrialRequest(
-        sources, entries, settings, sets, orders, split_named(split), tasks, out, cache, labelled_only
+        sources, choices, settings, sets, orders, split_named(split), tasks, out, cache, labelled_only
     )
     begun: list[PreparedTrial] = []
 

@@ -19,7 +19,7 @@ from alpha.runs.assembly import changeable, settings_of
 from alpha.runs.config_file import read_settings
 from alpha.runs.registry import installed
 from alpha.store.folder import outputs_of
-from alpha.store.journal import journals
+from alpha.store.runs import journals
 from alpha.store.summary import dollars
 
 

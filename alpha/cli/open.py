@@ -19,7 +19,7 @@ from alpha.cli.options import ConfigFile, Json, configure, environment_settings,
 from alpha.cli.output import INTERRUPTED, note, say
 from alpha.errors import InputError
 from alpha.rescore.replays import replays_of_actions
-from alpha.store.journal import is_run
+from alpha.store.runs import is_run
 from alpha.viewer.visit import Visit, replay_of_node
 
 

@@ -15,7 +15,7 @@ from alpha.cli.run_output import finish
 from alpha.envs.settings import TaskSettings
 from alpha.errors import InputError
 from alpha.rescore.replays import replays_of_actions, replays_of_run
-from alpha.store.journal import is_run
+from alpha.store.runs import is_run
 
 
 @with_settings(*TaskSettings.model_fields, "seed", *environment_settings())

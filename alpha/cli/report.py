@@ -13,7 +13,7 @@ from alpha.errors import InputError
 from alpha.experiments.auditing import runs_and_outputs
 from alpha.report.pages import Report
 from alpha.store.folder import outputs_of
-from alpha.store.journal import is_run, runs_in
+from alpha.store.runs import is_run, runs_in
 
 Watch = Annotated[bool, typer.Option("--watch", help="Keep the pages up to date until the run ends.")]
 

@@ -17,7 +17,7 @@ from alpha.runs.forecast import Forecast
 from alpha.runs.plan import planned
 from alpha.store.folder import new_folder
 from alpha.store.history import Ended, Event, History
-from alpha.store.journal import is_run, read_summary
+from alpha.store.runs import is_run, read_summary
 from alpha.store.summary import Summary
 
 

@@ -95,6 +95,8 @@ def _cautions(summary: Summary) -> Iterable[str]:
         )
     if summary.mixed_budgets:
         yield f"Not all tasks had the same {' and '.join(summary.mixed_budgets)}."
+    if summary.mixed_versions:
+        yield f"Its tasks ran under versions {' and '.join(summary.mixed_versions)} of agent-alpha."
 
 
 def _next_steps(summary: Summary) -> Iterable[str]:
@@ -132,7 +134,7 @@ def _protocol(summary: Summary) -> Iterable[str]:
     yield f"Steps beyond the chosen paths: {summary.extra_steps:,}. Extra resets: {summary.extra_resets:,}."
     if checking := sum(task.check_steps for task in summary.tasks):
         yield f"Of those steps, the judge took {checking:,} on copies of the desktop."
-    if summary.protocol.startswith("search") and summary.environment.get("figures") != "simulated":
+    if summary.protocol.startswith("search") and not summary.simulated:
         forks = sum(task.forks for task in summary.tasks)
         loaded = f" Checkpoints loaded: {forks:,}." if forks else ""
         yield f"Restores: by {describe_restore(summary.restore, summary.no_fork)}.{loaded}"

@@ -5,9 +5,9 @@ from itertools import pairwise
 
 from alpha.benchmark.cases import RECORDED
 from alpha.cli.output import say, stdout, table
+from alpha.store.share import Share
 from alpha.store.summary import dollars
 from alpha.trial.figures import Band, JudgeResult, Trial
-from alpha.trial.share import Share
 
 
 def print_trial(trial: Trial) -> None:

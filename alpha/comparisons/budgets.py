@@ -8,7 +8,7 @@ from alpha.runs.estimate import Estimate
 from alpha.runs.plan import Plan
 from alpha.runs.resume import budget_changes
 from alpha.search.settings import BUDGETS, PAPER_CALLS
-from alpha.store.journal import is_run, journals
+from alpha.store.runs import is_run, journals
 
 FEW_EXPANSIONS = 10
 

@@ -43,9 +43,18 @@ class Comparison(Record):
     differences: tuple[Difference, ...]
     notes: tuple[str, ...]
     earlier_looks: tuple[Look, ...] = ()
-    """The smaller comparisons whose results were seen in this folder. No p allows for them."""
+    """The smaller comparisons whose results were seen in this folder. Only `different` allows for them."""
     runs: list[dict[str, Any]] = Field([], exclude=True, repr=False)
     """A record for each task, variant and seed."""
+
+    def after(self, looks: tuple[Look, ...]) -> "Comparison":
+        # A difference has to stay significant when Bonferroni's method allows for the earlier looks.
+        level = paired.LEVEL / (len(looks) + 1)
+        differences = tuple(
+            each.model_copy(update={"different": each.different and each.p_adjusted < level})
+            for each in self.differences
+        )
+        return self.model_copy(update={"earlier_looks": looks, "differences": differences})
 
     def _repr_markdown_(self) -> str:
         return as_markdown(self)
@@ -86,7 +95,7 @@ class Comparison(Record):
                 f"{cached:,} replies were shared. They count in every variant's cost. "
                 "The time of a variant that used any is unknown: --no-cache measures it."
             )
-        simulated = any(run.environment.get("figures") == "simulated" for run in runs)
+        simulated = any(run.simulated for run in runs)
         differences = tuple(_differences(results, compared, pairs, unequal))
         return cls(
             simulated=simulated,

@@ -16,8 +16,8 @@ from alpha.runs.registry import installed
 from alpha.search.settings import BUDGETS
 from alpha.store.folder import locked, require_empty
 from alpha.store.history import Started, representative
-from alpha.store.journal import journals, runs_in
 from alpha.store.outputs import BOOKKEEPING
+from alpha.store.runs import journals, runs_in
 
 LOCK = "compare.lock"
 GROWING = (

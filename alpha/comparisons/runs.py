@@ -22,8 +22,8 @@ from alpha.runs.resume import first_start
 from alpha.runs.runner import Watcher, run_saved, run_unsaved
 from alpha.runs.tasks import Source
 from alpha.search.budget import Spent
-from alpha.store.journal import is_run
 from alpha.store.outputs import BOOKKEEPING
+from alpha.store.runs import is_run
 from alpha.store.summary import Summary
 
 Watching = Callable[[str], AbstractContextManager[Watcher]]

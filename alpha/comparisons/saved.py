@@ -8,7 +8,8 @@ from alpha.comparisons.results import VariantRuns
 from alpha.errors import InputError
 from alpha.search.settings import Budgets
 from alpha.store.history import Started, representative
-from alpha.store.journal import UNKNOWN, is_run, read_results
+from alpha.store.journal import UNKNOWN
+from alpha.store.runs import is_run, read_results
 from alpha.store.summary import Summary
 
 Run = Sequence[Started]

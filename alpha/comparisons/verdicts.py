@@ -37,11 +37,12 @@ def _verdict(difference: Difference, spent: dict[str, str], *, several: bool, lo
     p += f", after {looks} earlier look{'s' * (looks > 1)}" * bool(looks)
     if difference.confound:
         finding = f"Neither can be called better: {difference.confound}."
-    elif not difference.different:
-        finding = "The data cannot tell them apart."
-    elif (corrected := difference.p_adjusted * (looks + 1)) < LEVEL:
+    elif difference.different:
         finding = f"{a if difference.delta > 0 else b} is better."
+    elif difference.p_adjusted >= LEVEL:
+        finding = "The data cannot tell them apart."
     else:
+        corrected = difference.p_adjusted * (looks + 1)
         finding = (
             f"{a if difference.delta > 0 else b} is ahead, but not significantly if the {looks + 1} looks "
             f"are allowed for (p = {corrected:.2g} by Bonferroni's method)."

@@ -8,7 +8,7 @@ from alpha.errors import InputError
 from alpha.rescore.audit import Audit
 from alpha.store.findings import Findings, TaskAudit
 from alpha.store.folder import outputs_of
-from alpha.store.journal import journals, require_runs
+from alpha.store.runs import journals, require_runs
 
 
 def audit(

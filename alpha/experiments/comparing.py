@@ -62,7 +62,7 @@ class Study:
             ]
             comparison = Comparison.of(compared, self.runs.notes, order=self.runs.task_ids)
             look = self._look(comparison)
-            comparison = comparison.model_copy(update={"earlier_looks": earlier_looks(self.out, look)})
+            comparison = comparison.after(earlier_looks(self.out, look))
             show(comparison)
             with trying_to(f"save the comparison in {self.out}"):
                 record_look(self.out, look)

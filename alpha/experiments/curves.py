@@ -20,7 +20,7 @@ from alpha.rescore.submissions import Measure, NotRecorded, Spending, submitted
 from alpha.runs.config import restricted
 from alpha.search.node import Node
 from alpha.store.history import History, representative
-from alpha.store.journal import journals
+from alpha.store.runs import journals
 from alpha.store.statistics import Rate
 from alpha.store.variant_names import variant_of
 
@@ -127,7 +127,7 @@ class CurvePlan:
                 started = history.started
                 simulated, searched = (
                     simulated or started.simulated,
-                    searched or started.declared.scores_steps,
+                    searched or started.declared.branches,
                 )
                 own = {
                     budget: _score(history, node) for budget, node in run.nodes[started.spec.task.id].items()

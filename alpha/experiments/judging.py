@@ -21,8 +21,14 @@ from alpha.store.folder import new_folder, outputs_of
 from alpha.store.journal import write_whole
 from alpha.trial.cache import VerdictCache
 from alpha.trial.figures import Trial
-from alpha.trial.judges import Entries, build_judges
+from alpha.trial.judges import JudgeChoices, build_judges
 from alpha.trial.rejudge import Rejudging, chosen
+
+
+def pop_model(settings: dict[str, Any]) -> list[str]:
+    """Take the judge's model out of the settings. Left there, it would replace every other."""
+    model, judge_model = settings.pop("model", None), settings.pop("judge_model", None)
+    return [*filter(None, [judge_model or model])]
 
 
 def no_progress(total: int) -> Any:
@@ -32,7 +38,7 @@ def no_progress(total: int) -> Any:
 @dataclass(frozen=True)
 class TrialRequest:
     sources: Sequence[str | Path]
-    entries: Entries
+    choices: JudgeChoices
     settings: Mapping[str, Any]
     sets: int | None = None
     orders: int = 2
@@ -54,7 +60,7 @@ class PreparedTrial:
         work = self.rejudging
         if not (answered := {q: work.answered[q] for q in work.questions if q in work.answered}):
             return None
-        described = {name: entrant.described for name, entrant in work.entrants.items()}
+        described = {name: judge.described for name, judge in work.judges.items()}
         trial = Trial.of(
             [*answered.values()], described, work.paid, self.confirm, simulated=work.questions[0].simulated
         )
@@ -63,7 +69,7 @@ class PreparedTrial:
         )
         with work.saving():
             write_whole(work.file.with_suffix(".json"), f"{trial.model_dump_json(indent=2)}\n".encode())
-            write_trial_page(trial, [*work.entrants], answered, page)
+            write_trial_page(trial, [*work.judges], answered, page)
         return trial
 
 
@@ -79,7 +85,7 @@ async def prepared_trial(
     started, run = sources.started, sources.only_run
     outputs = outputs_of(run, request.out) if run else None
     if sources.suites:
-        async with build_judges(started, request.entries, judging, elements=True):
+        async with build_judges(started, request.choices, judging, elements=True):
             pass
     found = await sources.questions(building, progress, tasks=request.tasks, outputs=outputs)
     if not (
@@ -96,7 +102,7 @@ async def prepared_trial(
             f" in the split {request.split}" * bool(request.split) + " and labelled" * request.labelled_only
         )
         raise InputError(f"{', '.join(map(str, request.sources))} has no siblings that were judged{where}.")
-    if questions[0].simulated and request.entries.models:
+    if questions[0].simulated and request.choices.models:
         raise InputError("Simulated tasks have no screens to show, and take no model.")
     # On a VM, a run keeps trees only for some states.
     elements = all(
@@ -104,10 +110,10 @@ async def prepared_trial(
     )
     width = min(round(sum(len(question.lengths) for question in questions) / len(questions)), 16)
     folder = (request.out or run or Path()) / "trials"
-    async with build_judges(started, request.entries, judging, elements=elements, width=width) as entrants:
+    async with build_judges(started, request.choices, judging, elements=elements, width=width) as judges:
         cache, file = VerdictCache(folder, reading=request.cache), folder / f"{new_folder().name}.jsonl"
         confirm = judging.get("confirm", (started.config if started else SearchSettings()).confirm)
-        yield PreparedTrial(Rejudging(questions, entrants, request.orders, cache, file), float(confirm))
+        yield PreparedTrial(Rejudging(questions, judges, request.orders, cache, file), float(confirm))
 
 
 def judge(
@@ -148,18 +154,19 @@ def judge(
     part = split_named(split)
     if orders not in (1, 2) or (sets is not None and sets < 1):
         raise InputError("orders must be 1 or 2, and sets must be 1 or more.")
-    models = [*_several(models), *filter(None, [settings.pop("model", None)])]
-    entries = Entries([*map(name_of, _several(judges))], [*map(str, _several(prompts))], models)
-    folders = (Path(each) if each else None for each in (tasks, out))
+    named = pop_model(settings)
+    models = [*_several(models), *named]
+    choices = JudgeChoices([*map(name_of, _several(judges))], [*map(str, _several(prompts))], models)
+    tasks, out = (Path(each) if each else None for each in (tasks, out))
     request = TrialRequest(
         _several(sources),
-        entries,
+        choices,
         settings,
         sets,
         orders,
         part,
-        next(folders),
-        next(folders),
+        tasks,
+        out,
         cache,
         labelled_only,
     )

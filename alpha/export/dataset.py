@@ -19,9 +19,11 @@ from alpha.policies.model import ModelPolicy, policy_prompter
 from alpha.record import Record
 from alpha.runs.config import restricted
 from alpha.runs.registry import names_of
+from alpha.store.findings import was_audited
 from alpha.store.history import History, Started
-from alpha.store.journal import Journal, journals, undamaged
+from alpha.store.journal import Journal
 from alpha.store.outputs import BOOKKEEPING, OutputFolder
+from alpha.store.runs import journals, undamaged
 
 ACCOUNT = "export.json"
 RECORDS = "metadata.jsonl"
@@ -108,7 +110,7 @@ def _fill(
         _require_elements(history, prompter)
         truth = Truth(history)
         tally.add(history, truth)
-        audited += bool(history.audit)
+        audited += was_audited(history)
         paths.counts["withheld"] += judge.withheld_paths(history, truth)
         pairs.counts["withheld"] += judge.withheld_pairs(history, truth)
         asyncio.run(_write(history, truth, prompter, filter, paths, pairs))

@@ -10,7 +10,7 @@ from alpha.comparisons.plots import spend_plot, sweep_plot
 from alpha.comparisons.verdicts import verdicts
 from alpha.errors import ELSEWHERE, trying_to
 from alpha.report.pages import INDEX, TEMPLATES, free_folder, write_report
-from alpha.store.journal import read_summary
+from alpha.store.runs import read_summary
 from alpha.store.variant_names import variant_of
 
 

@@ -19,8 +19,9 @@ from alpha.report.data import task_data
 from alpha.report.timeline import shown
 from alpha.store.findings import Findings, TaskAudit
 from alpha.store.history import History, Started, representative
-from alpha.store.journal import Journal, journals
+from alpha.store.journal import Journal
 from alpha.store.outputs import OutputFolder
+from alpha.store.runs import journals
 from alpha.store.summary import Summary, TaskResult, dollars
 
 INDEX = "index.html"

@@ -1,1 +1,1 @@
-"""Score a saved run's nodes again, or fixed actions, with no search and no model."""
+"""Score a saved run's nodes, rollouts from them, or fixed actions."""

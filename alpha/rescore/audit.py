@@ -18,7 +18,8 @@ from alpha.search.protocols import Unreachable
 from alpha.search.together import until_one_fails
 from alpha.store.findings import SUCCESS, ends
 from alpha.store.history import Audited, History
-from alpha.store.journal import Journal, journals, undamaged
+from alpha.store.journal import Journal
+from alpha.store.runs import journals, undamaged
 
 Watcher = Callable[[History, Audited], None]
 

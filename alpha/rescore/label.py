@@ -29,8 +29,9 @@ from alpha.search.node import Node
 from alpha.store.findings import rollout_values
 from alpha.store.folder import locked
 from alpha.store.history import History, Started, representative
-from alpha.store.journal import Journal, journals, undamaged
+from alpha.store.journal import Journal
 from alpha.store.labels import LabelSettings, Rollout
+from alpha.store.runs import journals, undamaged
 from alpha.store.siblings import sibling_sets
 from alpha.store.summary import total_cost
 

@@ -18,7 +18,8 @@ from alpha.runs.tasks import require_runnable, select_tasks
 from alpha.search.node import Node
 from alpha.store.folder import open_run, saved_journals
 from alpha.store.history import Event, History, Started
-from alpha.store.journal import Journal, journals, read_run, write_whole
+from alpha.store.journal import Journal, write_whole
+from alpha.store.runs import journals, read_run
 from alpha.store.summary import Summary, TaskResult
 
 ONE_AT_A_TIME = {"restore": "replay", "envs": 1, "parallel": None, "total_envs": None}

@@ -2,15 +2,17 @@
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any, Literal, NoReturn, cast
 
 from alpha.runs.config import Config
 from alpha.search.agent import Agent
-from alpha.search.budget import Spent
+from alpha.search.budget import Budget, Spent
 from alpha.search.events import Expanded
 from alpha.search.expansion import Search
 from alpha.search.node import Node
 from alpha.search.resume import ResumeLog
+from alpha.search.settings import Budgets
 from alpha.search.strategy import run_strategy
 from alpha.search.tree import Tree
 from alpha.store.history import History
@@ -28,10 +30,14 @@ class Spending:
     def __init__(self, history: History, by: Measure) -> None:
         spent, self._by = Spent(), by
         self.amounts: list[float] = [0]
+        # A single rollout stops before a chunk that it does not expect to afford.
+        self._chunk = None if history.started.declared.branches else history.started.config.chunk
+        self._spent = [Spent()]
         for event in history.events:
             spent.add(event)
             if isinstance(event, Expanded):
                 self.amounts.append(getattr(spent, by))
+                self._spent.append(replace(spent))
         # A comparison of whole paths comes after the last iteration.
         self.amounts[-1] = getattr(spent, by)
 
@@ -39,7 +45,12 @@ class Spending:
         """As in `Budget`, calls never exceed their limit, and the others are checked between iterations."""
         if self._by == "calls":
             return bisect_right(self.amounts, budget) - 1
-        return min(bisect_left(self.amounts, budget), len(self.amounts) - 1)
+        most = min(bisect_left(self.amounts, budget), len(self.amounts) - 1)
+        if self._by == "dollars" and self._chunk and most:
+            limits = Budgets(max_dollars=budget)
+            affordable = [Budget(limits, spent).pays_for(self._chunk) for spent in self._spent[:most]]
+            return [*affordable, False].index(False)
+        return most
 
 
 async def submitted(history: History, iterations: int, config: Config) -> Node:

@@ -34,6 +34,11 @@ def ends(history: History) -> list[Node]:
     return [*filter(None, [history.chosen]), *leaves]
 
 
+def was_audited(history: History) -> bool:
+    """A curve saves scores too, but only of the nodes that the judge preferred, which is a biased sample."""
+    return bool(history.audit) and all(node.id in history.audit for node in ends(history))
+
+
 def true_scores(history: History) -> dict[Node, float]:
     return {history.tree.nodes[id]: a.score for id, a in history.audit.items() if a.score is not None}
 

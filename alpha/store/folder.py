@@ -13,7 +13,8 @@ from filelock import FileLock, Timeout
 
 from alpha.errors import InputError, trying_to
 from alpha.store.history import Started
-from alpha.store.journal import PARTIAL, Journal, is_run, journals, write_whole
+from alpha.store.journal import PARTIAL, Journal, write_whole
+from alpha.store.runs import is_run, journals
 
 # The first thing that a runner makes.
 LOCK = "run.lock"

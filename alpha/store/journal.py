@@ -1,12 +1,11 @@
-"""A run on disk: one append-only JSON Lines file a task, and each screenshot once, named by its hash."""
+"""A task on disk: an append-only JSON Lines file, and each screenshot once, named by its hash."""
 
 import hashlib
 import json
-import logging
 import os
 import re
 import uuid
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import chain
@@ -23,14 +22,13 @@ from alpha.store.history import FORMAT, Audited, Ended, Event, History, Resumed,
 from alpha.store.labels import LABEL_EVENT
 from alpha.store.migrations import backup_of, migrated
 from alpha.store.sidecar import Sidecar, append_line, drop_cut_line, whole_lines
-from alpha.store.summary import Summary, TaskResult
 
 PARTIAL = ".partial"
 DAMAGED = "damaged"
 # The instruction of a task whose first line cannot be read.
 UNKNOWN = "(unknown)"
 
-_UNREADABLE = (ValueError, LookupError, TypeError, OSError, RecursionError)
+UNREADABLE = (ValueError, LookupError, TypeError, OSError, RecursionError)
 _EVENT: TypeAdapter[Event] = TypeAdapter(Event)
 
 
@@ -133,11 +131,11 @@ class Journal:
         history, _ = self._read(screens=screens)
         # A line of an audit or of labels that cannot be read only has to be scored again.
         for line in self.audit.lines():
-            with suppress(*_UNREADABLE):
+            with suppress(*UNREADABLE):
                 audited = Audited.model_validate_json(line)
                 history.audit[history.tree.nodes[audited.node].id] = audited
         for line in self.labels.lines():
-            with suppress(*_UNREADABLE):
+            with suppress(*UNREADABLE):
                 history.labels.append(LABEL_EVENT.validate_json(line))
         return history
 
@@ -182,7 +180,7 @@ class Journal:
                     history.apply(Resumed.model_validate(migrated(json.loads(line))))
                 else:
                     history.apply(_EVENT.validate_json(line, context=find))
-            except _UNREADABLE:
+            except UNREADABLE:
                 # The line may have been applied in part.
                 history, whole = self._read(screens=screens, end=number - 1)
                 problem = f"line {number} of {self._file} cannot be read, or a line before it is missing"
@@ -198,9 +196,9 @@ class Journal:
     def _first(self) -> tuple[Started, Any]:
         """The first event, and its line as it was saved, which is None if that cannot be read."""
         for file in chain([self._file], _siblings(self._file)):
-            with suppress(*_UNREADABLE):
+            with suppress(*UNREADABLE):
                 started = Started.model_validate(
-                    migrated(line := _first_line(file)), context=self._screenshots.find
+                    migrated(line := first_line(file)), context=self._screenshots.find
                 )
                 return (
                     (started, line) if file == self._file else (_in_the_place_of(self._file, started), None)
@@ -223,13 +221,13 @@ def _siblings(file: Path) -> Iterator[Path]:
 
 def _in_the_place_of(file: Path, other: Started) -> Started:
     known = {"id": file.stem.partition("-")[2], "domain": "unknown"}
-    with suppress(*_UNREADABLE):
-        row = _summarised(file.parent.parent)[_number(file) - 1]
+    with suppress(*UNREADABLE):
+        row = summarised(file.parent.parent)[number_of(file) - 1]
         known = {name: row[name] for name in known}
     return other.model_copy(update={"spec": TaskSpec(task=Task(instruction=UNKNOWN, **known), definition={})})
 
 
-def _first_line(file: Path) -> Any:
+def first_line(file: Path) -> Any:
     with file.open("rb") as stream:
         if not (line := stream.readline()).endswith(b"\n"):
             raise ValueError("it is missing")
@@ -240,101 +238,12 @@ def _first_line(file: Path) -> Any:
     return started
 
 
-def _number(file: Path) -> int:
+def number_of(file: Path) -> int:
     return int(re.split(r"\D", file.name)[0])
 
 
-def is_run(folder: Path) -> bool:
-    return any(folder.glob("journals/*.jsonl"))
-
-
-def runs_in(folder: Path) -> list[Path]:
-    """The folder if it is a run, or else the runs up to three levels below it, as a comparison's are."""
-    below = (found.parent for depth in range(1, 4) for found in folder.glob("*/" * depth + "journals"))
-    return [folder] if is_run(folder) else sorted(filter(is_run, below), key=_in_number_order)
-
-
-def require_runs(folder: Path) -> list[Path]:
-    if not (runs := runs_in(folder)) and (folder / "comparison.json").exists():
-        raise InputError(
-            f"{folder} is a comparison that holds no runs. One of simulated tasks saves none, "
-            "since `alpha run` repeats them exactly. Its runs.csv has each task's figures."
-        )
-    return runs or [folder]
-
-
-def _in_number_order(path: Path) -> str:
-    return re.sub(r"\d+", lambda digits: digits[0].zfill(9), str(path))
-
-
-def journals(folder: Path, outputs: Path | None = None, *, labelling: bool = False) -> list[Journal]:
-    """Each task's journal. Raises `InputError` if one is missing or doubled, which would skew the figures."""
-    if not (files := sorted(folder.glob("journals/[0-9]*.jsonl"))):
-        problem = "has no journals" if folder.exists() else "does not exist"
-        inside = "".join(f" Name one of the runs inside it, such as {run}." for run in runs_in(folder)[:1])
-        raise InputError(f"{folder} is not a run: it {problem}.{inside}")
-    _require_each_once(folder, files)
-    return [Journal(file, outputs, labelling=labelling) for file in files]
-
-
-def _require_each_once(folder: Path, files: list[Path]) -> None:
-    by_task: dict[str, Path] = {}
-    by_number: dict[int, Path] = {}
-    counts: set[Any] = set()
-    with_additions = [len(_summarised(folder))]
-    for file in files:
-        task, number = file.name, _number(file)
-        with suppress(*_UNREADABLE):
-            task = (started := _first_line(file))["spec"]["task"]["id"]
-            (with_additions.append if started.get("added") else counts.add)(started.get("tasks"))
-        for other in {by_task.setdefault(task, file), by_number.setdefault(number, file)} - {file}:
-            raise InputError(f"{other} and {file} stand for the same task. Move the stray one away.")
-    count = max(min(counts - {None}, default=0), *with_additions) or max(by_number)
-    if len(files) > count:
-        raise InputError(f"{files[-1]} is one journal too many for a run of {count:,} tasks. Move it away.")
-    if missing := [number for number in range(1, count + 1) if number not in by_number]:
-        raise InputError(
-            f"{folder} lacks {len(missing):,} of its {count:,} journals, such as "
-            f"journals/{missing[0]:05}-*.jsonl, so its figures would be wrong. Copy the whole run."
-        )
-
-
-def _summarised(folder: Path) -> list[Any]:
+def summarised(folder: Path) -> list[Any]:
     """The tasks in the run's summary, if it has one."""
-    with suppress(*_UNREADABLE):
+    with suppress(*UNREADABLE):
         return list(json.loads((folder / "summary.json").read_bytes())["tasks"])
     return []
-
-
-def undamaged(saved: Iterable[Journal]) -> Iterator[tuple[Journal, History]]:
-    """For work that needs every step and screen. Each task that is left out is named."""
-    for journal in saved:
-        if (history := journal.read()).damage:
-            logging.getLogger(__name__).warning(
-                "%s is left out: %s.", history.started.spec.task.id, history.damage
-            )
-        else:
-            yield journal, history
-
-
-def read_run(folder: str | Path) -> Iterator[History]:
-    """Yield the history of each task of a saved run, in order. None of the run's parts is imported.
-
-    Args:
-        folder: The run's folder. The run may be unfinished. A task whose journal is damaged is an error.
-
-    Raises:
-        InputError: If the folder is not a whole run.
-    """
-    return (journal.read() for journal in journals(Path(folder)))
-
-
-def read_results(folder: Path) -> list[tuple[Started, TaskResult]]:
-    histories = (journal.read(screens=False) for journal in journals(folder))
-    return [(history.started, TaskResult.of(history)) for history in histories]
-
-
-def read_summary(folder: Path) -> Summary:
-    """A saved run's figures, from its journals."""
-    starts, results = zip(*read_results(folder), strict=True)
-    return Summary.of(starts, results, folder)

@@ -8,7 +8,7 @@ from alpha.actions import render
 from alpha.search.calls import Usage
 from alpha.store.findings import rollout_values, true_scores
 from alpha.store.history import History
-from alpha.store.journal import journals, require_runs
+from alpha.store.runs import journals, require_runs
 from alpha.store.summary import TaskResult
 from alpha.store.variant_names import variant_of
 

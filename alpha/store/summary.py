@@ -166,6 +166,8 @@ class Summary(Record):
     models: dict[Role, str] = {}
     mixed_budgets: tuple[str, ...] = ()
     """The budgets that were changed partway, so that some tasks had more than others."""
+    mixed_versions: tuple[str, ...] = ()
+    """The versions of agent-alpha that ran its tasks, if there were several."""
     stopped: str | None = None
     """Why the run halted before its end."""
     tasks: tuple[TaskResult, ...]
@@ -175,6 +177,7 @@ class Summary(Record):
         started, tasks = representative(starts), tuple(tasks)
         configs = [start.config for start in starts if start.spec.branching]
         mixed = (name for name in Budgets.model_fields if len({getattr(c, name) for c in configs}) > 1)
+        versions = sorted({start.version for start in starts})
         return cls(
             out=out,
             protocol=_protocol(started),
@@ -183,8 +186,13 @@ class Summary(Record):
             no_fork=started.no_fork,
             models={role: _model(role, part, tasks) for role, part in started.declared.roles.items()},
             mixed_budgets=tuple(mixed),
+            mixed_versions=tuple(versions) if len(versions) > 1 else (),
             tasks=tasks,
         )
+
+    @property
+    def simulated(self) -> bool:
+        return self.environment.get("figures") == "simulated"
 
     @computed_field  # type: ignore[prop-decorator]
     @property

@@ -12,9 +12,9 @@ from alpha.record import Record
 from alpha.search.calls import Called
 from alpha.search.node import CREDIBLE
 from alpha.search.records import Verdict
+from alpha.store.share import Share
 from alpha.store.summary import total_cost
-from alpha.trial.judges import Described
-from alpha.trial.share import Share
+from alpha.trial.judges import JudgeDescription
 
 # The rubric's own bands: wrong, doubtful, probably complete, and complete.
 BANDS = (0.0, 0.2, CREDIBLE, 0.9, 1.0)
@@ -68,7 +68,7 @@ class JudgeResult(Record):
         name: str,
         cases: Sequence[Case],
         confirm: float,
-        described: Described | None,
+        described: JudgeDescription | None,
         paid: Sequence[Called] | None,
     ) -> "JudgeResult":
         asked = [(case, answer) for case in cases for answer in case.answers[name]]
@@ -173,7 +173,7 @@ class Trial(Record):
     def of(
         cls,
         cases: Sequence[Case],
-        judges: Mapping[str, Described],
+        judges: Mapping[str, JudgeDescription],
         paid: Mapping[str, Sequence[Called]],
         confirm: float,
         *,

@@ -28,7 +28,7 @@ from alpha.store.history import VERSION, Started
 Change = dict[str, str | None]
 
 
-class Described(Record):
+class JudgeDescription(Record):
     """What a trial saves about a judge."""
 
     judge: str
@@ -38,9 +38,9 @@ class Described(Record):
 
 
 @dataclass(frozen=True)
-class Entrant:
-    judge: Judge
-    described: Described
+class TrialJudge:
+    part: Judge
+    described: JudgeDescription
     limiter: RateLimiter
     price: float | None
     """Of a typical call."""
@@ -49,7 +49,7 @@ class Entrant:
 
 
 @dataclass(frozen=True)
-class Entries:
+class JudgeChoices:
     """What the user asked to try."""
 
     judges: Sequence[str] = ()
@@ -79,39 +79,44 @@ class Entries:
 
 @asynccontextmanager
 async def build_judges(
-    started: Started | None, entries: Entries, flags: Mapping[str, Any], *, elements: bool, width: int = 2
-) -> AsyncIterator[dict[str, Entrant]]:
+    started: Started | None,
+    choices: JudgeChoices,
+    flags: Mapping[str, Any],
+    *,
+    elements: bool,
+    width: int = 2,
+) -> AsyncIterator[dict[str, TrialJudge]]:
     """All are checked before any is asked. They share one rate limit and one cap."""
     recorded = started and started.declared.roles.get("judge")
     if (
         started
         and {"headers", "judge_headers"} & {*started.declared.secrets}
-        and not (entries.models or "headers" in flags)
+        and not (choices.models or "headers" in flags)
     ):
         logging.getLogger(__name__).warning("The run had --headers, which are not saved. None will be sent.")
     # A judge that was the default for want of a chat model gives way to the one for --model.
     usual = recorded.part if recorded and recorded.model != LOCAL else None
     own = (started.config.judge if started else None) or usual
     prompts = started.prompts if started else {}
-    changes = entries.changes(own, own if "judge" in prompts else None, again=bool(started))
+    changes = choices.changes(own, own if "judge" in prompts else None, again=bool(started))
     async with AsyncExitStack() as stack:
-        built: dict[str, Entrant] = {}
+        built: dict[str, TrialJudge] = {}
         configs, limiter = [], None
         for name, change in changes.items():
             # The current folder is on the path, so the module could be one that came with the run.
-            if ":" in (named := change["judge"] or "") and named not in entries.judges:
+            if ":" in (named := change["judge"] or "") and named not in choices.judges:
                 raise InputError(f"The run's judge would be imported. If you trust it, give --judge {named}.")
             configs.append(config := _config(started, {**flags, **change}))
             resources = await stack.enter_async_context(aclosing(Resources(config)))
             resources.limiter = limiter = limiter or resources.limiter
-            if not (entries.judges or entries.prompts) and "judge" in prompts:
+            if not (choices.judges or choices.prompts) and "judge" in prompts:
                 resources.prompts["judge"] = prompts["judge"]
             needs_elements = config.observation in ("accessibility", "both")
             if not elements and (needs_elements or config.part("judge").cls.reads_elements):
                 raise InputError(
                     f"{name} would read the accessibility tree, which not all of these sets have."
                 )
-            built[name] = _entrant(config.model_copy(update={"width": width}), resources)
+            built[name] = _trial_judge(config.model_copy(update={"width": width}), resources)
             await resources.check()
         require_effect(configs)
         yield built
@@ -130,7 +135,7 @@ def _config(started: Started | None, overrides: dict[str, Any]) -> Config:
     return config
 
 
-def _entrant(config: Config, resources: Resources) -> Entrant:
+def _trial_judge(config: Config, resources: Resources) -> TrialJudge:
     part, spec = config.part("judge"), config.for_role("judge")
     judge = build_part("judge", config, resources)
     if judge.uses_desktop:
@@ -151,6 +156,10 @@ def _entrant(config: Config, resources: Resources) -> Entrant:
         ).hexdigest()
     require_price(config, price := typical_price(config, "judge", judge))
     model = None if spec.model == LOCAL or judge.uses_model is False else spec.model
-    return Entrant(
-        judge, Described(judge=part.name, model=model, prompt=prompt), resources.limiter, price, identity
+    return TrialJudge(
+        judge,
+        JudgeDescription(judge=part.name, model=model, prompt=prompt),
+        resources.limiter,
+        price,
+        identity,
     )

@@ -18,7 +18,7 @@ from alpha.search.together import together
 from alpha.store.sidecar import append_line
 from alpha.store.summary import total_cost
 from alpha.trial.cache import VerdictCache
-from alpha.trial.judges import Entrant
+from alpha.trial.judges import TrialJudge
 
 SETS_AT_ONCE = 4
 # A judge whose first this many replies were all unusable is not worth paying for any longer.
@@ -47,7 +47,7 @@ def chosen(questions: Sequence[Question], most: int | None) -> list[Question]:
 @dataclass(frozen=True)
 class Rejudging:
     questions: Sequence[Question]
-    entrants: Mapping[str, Entrant]
+    judges: Mapping[str, TrialJudge]
     orders: int
     cache: VerdictCache
     file: Path
@@ -60,20 +60,20 @@ class Rejudging:
 
     def forecast(self) -> TrialForecast:
         """This loads every set, so a damaged one is found before anything is paid for."""
-        calls, cached = dict.fromkeys(self.entrants, 0), 0
+        calls, cached = dict.fromkeys(self.judges, 0), 0
         for question in self.questions:
             digest = question.load().digest
-            for name, entrant in self.entrants.items():
-                for order in self._orders(entrant, digest, len(question.lengths)):
-                    if answer := self.cache.get(entrant.identity, digest, order):
+            for name, judge in self.judges.items():
+                for order in self._orders(judge, digest, len(question.lengths)):
+                    if answer := self.cache.get(judge.identity, digest, order):
                         cached += len(answer.calls)
                     else:
                         ends = any(each.ends for each in question.case.candidates)
                         calls[name] += (
-                            entrant.judge.calls(question.lengths) + ends * entrant.judge.calls_for_endings
+                            judge.part.calls(question.lengths) + ends * judge.part.calls_for_endings
                         )
         costs = (
-            count and (price := self.entrants[name].price) and count * price for name, count in calls.items()
+            count and (price := self.judges[name].price) and count * price for name, count in calls.items()
         )
         return TrialForecast(
             sets=len(self.questions),
@@ -93,7 +93,7 @@ class Rejudging:
             for question in waiting:
                 case, shown = question.case, question.load()
                 try:
-                    answers = await together(self._ask(name, question, shown) for name in self.entrants)
+                    answers = await together(self._ask(name, question, shown) for name in self.judges)
                 except ModelError as error:
                     self.failures.append(f"{case.task}: {describe(error)}")
                 except BaseException:
@@ -102,7 +102,7 @@ class Rejudging:
                     raise
                 else:
                     case = case.model_copy(
-                        update={"answers": case.answers | dict(zip(self.entrants, answers, strict=True))}
+                        update={"answers": case.answers | dict(zip(self.judges, answers, strict=True))}
                     )
                     self.answered[question] = case
                     with self.saving():
@@ -115,46 +115,44 @@ class Rejudging:
     def saving(self) -> AbstractContextManager[None]:
         return trying_to(f"save the trial in {self.file.parent}", ELSEWHERE)
 
-    def _orders(self, entrant: Entrant, digest: str, size: int) -> list[list[int]]:
+    def _orders(self, judge: TrialJudge, digest: str, size: int) -> list[list[int]]:
         """A random order, then one in which every candidate has moved. All judges get the same two."""
         draw = random.Random(digest)
         shuffled = draw.sample(range(size), size)
         turns = [0, *draw.sample(range(1, size), min(self.orders, size) - 1)]
-        return [shuffled[by:] + shuffled[:by] for by in (turns if entrant.judge.compares else turns[:1])]
+        return [shuffled[by:] + shuffled[:by] for by in (turns if judge.part.compares else turns[:1])]
 
     async def _ask(self, name: str, question: Question, shown: Shown) -> tuple[Answer, ...]:
         """Orders and cached verdicts go by the canonical order, so that a set is the same from any source."""
-        entrant, paid, case = self.entrants[name], self.paid[name], question.case
+        judge, paid, case = self.judges[name], self.paid[name], question.case
 
         def claim() -> bool:
             if len(paid) >= MAX_UNUSABLE and all(call.problem and not call.failed for call in paid):
-                entrant.limiter.halt(f"no reply of {name} could be used ({paid[0].problem})")
-            entrant.limiter.admit()
+                judge.limiter.halt(f"no reply of {name} could be used ({paid[0].problem})")
+            judge.limiter.admit()
             return True
 
         async def ask(round: int, order: list[int]) -> Answer:
             calls: list[Called] = []
 
             def record(called: Called) -> None:
-                entrant.limiter.count(called)
+                judge.limiter.count(called)
                 paid.append(called)
                 calls.append(called)
 
             indexes = [shown.canonical_order[place] for place in order]
-            if not (answer := self.cache.get(entrant.identity, shown.digest, order)):
+            if not (answer := self.cache.get(judge.identity, shown.digest, order)):
                 place = {"seed": question.seed, "node": case.parent, "expansion": question.expansion}
                 key = CallKey(task=case.task, role="judge", round=round, **place)
                 call = Call(shown.task, key, record, claim=claim, shuffled=True)
-                verdicts = await verdicts_of(
-                    entrant.judge, call, shown.path, [shown.chunks[i] for i in indexes]
-                )
+                verdicts = await verdicts_of(judge.part, call, shown.path, [shown.chunks[i] for i in indexes])
                 if failure := next((c.problem for c in calls if c.failed and c.wording), None):
                     raise ModelError(failure)
                 answer = Answer(verdicts=tuple(verdicts), calls=tuple(calls))
                 with self.saving():
-                    self.cache.add(entrant.identity, shown.digest, order, answer)
+                    self.cache.add(judge.identity, shown.digest, order, answer)
             unshuffled = tuple(answer.verdicts[indexes.index(index)] for index in range(len(indexes)))
             return Answer(verdicts=unshuffled, first=indexes[0], calls=answer.calls)
 
-        orders = self._orders(entrant, shown.digest, len(shown.chunks))
+        orders = self._orders(judge, shown.digest, len(shown.chunks))
         return tuple(await together(ask(round, order) for round, order in enumerate(orders, 1)))

@@ -15,7 +15,7 @@ from alpha.rescore.replays import ONE_AT_A_TIME, Replays, replay_to
 from alpha.rescore.scripts import as_script
 from alpha.runs.tasks import whole_id
 from alpha.search.records import Ending, Proposal
-from alpha.store.journal import journals
+from alpha.store.runs import journals
 from alpha.viewer.recording import actions_of
 from alpha.viewer.server import LAST_INPUT_SECONDS, Viewer
 

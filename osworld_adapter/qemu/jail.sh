@@ -1,14 +1,15 @@
 # Run QEMU, as the root of new user and network namespaces, until it ends or this script's input does.
-# Usage, in the VM's folder: jail.sh "PORT..." COMMAND...
+# Usage, in the VM's folder: jail.sh "PORT..." "ADDRESS..." COMMAND...
 set -eu
 ports=$1
-shift
+host=$2
+shift 2
 
 # The only loopback that the guest can reach is this one, where nothing but its own ports listen.
 ip link set lo up
-# Private networks, and the ranges where clouds serve their machines' credentials.
+# Private networks, the ranges where clouds serve their machines' credentials, and the host's public addresses.
 # The uplink's own route is more specific, so its gateway and name server stay in reach.
-for range in 10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 169.254.0.0/16 100.64.0.0/10; do
+for range in 10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 169.254.0.0/16 100.64.0.0/10 $host; do
   ip route add prohibit "$range"
 done
 

@@ -1,10 +1,12 @@
 """One QEMU process, in namespaces of its own. It ends when this process does, even by `kill -9`."""
 
 import asyncio
+import json
 import os
 import subprocess
 from collections.abc import Sequence
 from contextlib import suppress
+from ipaddress import ip_address
 from pathlib import Path
 from socket import socketpair
 from typing import Any
@@ -32,6 +34,14 @@ def search_path() -> str:
     return os.pathsep.join([*os.get_exec_path(), "/usr/sbin", "/sbin"])
 
 
+def public_addresses() -> set[str]:
+    """The host's own, through which a guest would reach the host's services from inside any firewall."""
+    command = ["ip", "-4", "-json", "address"]
+    listing = subprocess.run(command, capture_output=True, check=True, env={"PATH": search_path()}).stdout
+    addresses = (each["local"] for link in json.loads(listing) for each in link.get("addr_info", ()))
+    return {address for address in addresses if ip_address(address).is_global}
+
+
 class Process:
     """Each of the guest's ports is a Unix socket in `folder`, with the port's number for its name."""
 
@@ -48,6 +58,7 @@ class Process:
         with theirs:
             jail = await self._spawn(
                 *("unshare", "--map-root-user", "--net", "sh", str(JAIL), " ".join(map(str, PORTS))),
+                " ".join(await asyncio.to_thread(public_addresses)),
                 *(*command, "-chardev", f"socket,id=qmp,fd={theirs.fileno()}", "-mon", "qmp,mode=control"),
                 pass_fds=[*pass_fds, theirs.fileno()],
             )

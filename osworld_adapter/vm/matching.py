@@ -39,6 +39,7 @@ SMALL_WIDGET, CHANGED_PIXELS = 40_000, 0.1
 
 # A time of day, in which GNOME puts a direction mark, and what Chrome adds to a tab's name.
 _TICKING = re.compile(r"\d{1,2}(\u200e?[:\u2236]\d\d){1,2}(\s*[AaPp][Mm])?| - (High m|M)emory usage - .*")
+_PICKERS = {"combo box", "menu item", "radio button", "radio menu item", "spin button"}
 _COUNTER = re.compile(r"\(\d+\)\s*")
 # A long value with digits in an address's query, such as a session's number.
 _TOKEN = re.compile(r"([?&][\w.-]+=)(?=[^&#\s]*\d)[^&#\s]{12,}")
@@ -260,8 +261,8 @@ def _words(element: Element) -> tuple[str, str, str]:
 
 
 def _content(element: Element) -> tuple[str, str, str]:
-    """A widget's role, name and text. Clocks are removed from them, unless the widget is editable."""
-    if "editable" in element.states:
+    """A widget's role, name and text. Clocks are removed, unless the agent may have set the time."""
+    if "editable" in element.states or element.role in _PICKERS:
         return _words(element)
     return element.role, _TICKING.sub("", element.name), _TICKING.sub("", element.text)
 

@@ -73,6 +73,22 @@ def test_a_comparison_is_pooled_with_each_set_once(bench):
     assert printed("benchmark", "both", "run", "bench", "--out", "pooled")["splits"] == bench["splits"]
 
 
+class Talks(toy.Speller):
+    async def propose(self, call, path, reflection):
+        words = {"summary": "So far.", "doubt": True, "targets": ("a",), "reasoning": "Hm.", "state": [1]}
+        return (await super().propose(call, path, reflection)).model_copy(update=words)
+
+
+@pytest.mark.slow
+def test_a_set_is_the_same_to_a_judge_in_its_run_and_in_a_benchmark():
+    run(toy.write_tasks(Path("words"), "ab"), Config(**toy.SETTINGS | {"policy": Talks}, out="run"))
+    alpha("audit", "run")
+    alpha("benchmark", "run", "--out", "bench")
+    saved = [question.load() for question in questions_of_benchmark(Path("bench"), "")]
+    assert {each.chunks[0][0].proposal.summary for each in saved} == {"So far."}
+    assert {each.digest for each in saved} <= {each.load().digest for each in questions_of_run(Path("run"))}
+
+
 @pytest.mark.slow
 def test_a_faulty_benchmark_is_refused_with_its_line(bench):
     Path("private.png").write_bytes(toy.screen("x").screenshot.png)

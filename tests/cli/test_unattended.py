@@ -13,7 +13,7 @@ import pytest
 from alpha import Config, InputError
 from alpha.files import read_json_file
 from alpha.runs.config_file import load_config
-from alpha.store.journal import read_summary
+from alpha.store.runs import read_summary
 from tests import toy
 from tests.command import ALPHA, TOY, alpha
 from tests.processes import alive, descendants, wait_for

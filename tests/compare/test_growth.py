@@ -9,6 +9,7 @@ import pytest
 
 import alpha
 from alpha import Config, InputError
+from alpha.comparisons.comparison import Comparison, Difference, Look
 from tests import toy
 from tests.command import alpha as command
 from tests.runs.models import findings, varied
@@ -66,6 +67,13 @@ def test_a_pilot_extended_by_tasks_seeds_values_and_a_setting_equals_the_study_a
     for smaller in ({"backup": ["mean", "max"], "width": [1, 2]}, {"backup": ["mean", "max"]}):
         with pytest.raises(InputError, match="can gain tasks"):
             alpha.compare("toys", smaller, Config(**PAID, out="grown"), seeds=2)
+
+
+def test_a_difference_has_to_stay_significant_after_earlier_looks():
+    found = Difference(a="a", b="b", delta=0.1, interval=(0, 0.2), p=0.02, p_adjusted=0.02, different=True)
+    comparison = Comparison(simulated=True, variants=(), differences=(found,), notes=())
+    look = Look(tasks=9, seeds=1, variants=2)
+    assert [comparison.after((look,) * n).differences[0].different for n in range(3)] == [True, True, False]
 
 
 @pytest.mark.slow

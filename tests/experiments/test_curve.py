@@ -50,6 +50,35 @@ def test_by_dollars_it_agrees_with_real_runs(server):
     assert rates(alpha.curve("run", "dollars", budgets)) == expected
 
 
+class Paid(toy.Speller):
+    async def propose(self, call, path, reflection):
+        call.claim()
+        call.record(alpha.Called(key=call.key, model="m", cost_usd=0.01))
+        return toy.proposal("a")
+
+
+def test_by_dollars_a_single_rollout_stops_before_a_step_that_it_cannot_afford():
+    settings = {"env": "tests.toy:Backend", "policy": Paid, "search": "greedy", "max_steps": 6}
+    tasks = toy.write_tasks(Path("toys"), "aaa")
+    alpha.run(tasks, Config(**settings, out="run"))
+    expected = separate_runs(tasks, "max_dollars", (0.025, 0.035, 0.045), **settings)
+    assert [rate for rate, _ in expected.values()] == [0, 1, 0]
+    assert rates(alpha.curve("run", "dollars", [*expected])) == expected
+
+
+def test_by_calls_the_preset_long_is_not_called_exact():
+    alpha.run("sim:1", Config(preset="long", out="run"))
+    assert next(alpha.read_run("run")).started.config.search == "long"
+    assert not alpha.curve("run", "calls").exact
+
+
+def test_a_curve_s_scores_are_not_taken_for_an_audit():
+    run = alpha.run(toy.write_tasks(Path("toys"), "ab"), Config(**toy.SETTINGS, out="run"))
+    alpha.curve("run")
+    assert next(alpha.read_run(run.out)).audit
+    assert json.loads(command("export", "run", "--json").stdout)["trajectory_precision"]["checked"] == 0
+
+
 @pytest.mark.slow
 def test_the_command_plots_and_says_where_it_cannot_agree():
     alpha.run("sim:5-6", Config(iterations=12, out="_run"))

@@ -11,7 +11,7 @@ from playwright.sync_api import expect
 
 from alpha import Config, read_run
 from alpha.search.events import Lost
-from alpha.store.journal import journals
+from alpha.store.runs import journals
 from tests import toy
 from tests.command import ALPHA, alpha
 from tests.report.pages import open_report, run, search

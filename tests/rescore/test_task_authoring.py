@@ -25,6 +25,12 @@ def same(file, expected):
     print("key:", os.environ.get("OPENAI_API_KEY"))
     return file is not None and pathlib.Path(file).read_bytes() == pathlib.Path(expected["as"]).read_bytes()
 
+def equal(file, other):
+    return pathlib.Path(file).read_bytes() == pathlib.Path(other).read_bytes()
+
+def pair(files):
+    return equal(*files)
+
 def share(output, out_of):
     return len(output) / out_of
 
@@ -95,6 +101,16 @@ def test_a_task_brings_its_files_and_checks_and_its_run_survives_a_move(env, mon
     assert json.loads(alpha("replay", "moved/run", "--json").stdout)["success_rate"] == pytest.approx(2.5 / 3)
     Path("moved/tasks/data.bin").write_text("edited")
     assert "not the file that the run had" in alpha("audit", "moved/run", status=2).stderr
+
+
+@BOTH
+def test_two_fetched_files_of_one_name_are_kept_apart(env):
+    paths = [f"/home/user/{folder}/r.txt" for folder in "ab"]
+    first, second = ({"type": "vm_file", "path": path} for path in paths)
+    both = {"type": "vm_file", "multi": True, "path": paths, "gives": [0, 1]}
+    checks = own("equal", result=first, expected=second), own("pair", result=both)
+    write("t", command("mkdir a b; echo 1 >a/r.txt; echo 2 >b/r.txt"), evaluator=all_of(*checks))
+    assert [check["score"] for check in replay("tasks", *env)[0]["checks"]] == [0, 0]
 
 
 @BOTH

@@ -8,7 +8,7 @@ import pytest
 
 import alpha
 from alpha.report.pages import write_report
-from alpha.store.journal import read_summary
+from alpha.store.runs import read_summary
 from tests import toy
 from tests.runs.models import MODELS, chat, findings
 

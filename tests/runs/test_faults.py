@@ -9,7 +9,8 @@ import alpha
 from alpha import Config
 from alpha.models.model import MAX_REPLY
 from alpha.search.protocols import Fault
-from alpha.store.journal import Journal, read_summary
+from alpha.store.journal import Journal
+from alpha.store.runs import read_summary
 from tests import toy
 from tests.command import TOY
 from tests.command import alpha as command

@@ -14,7 +14,7 @@ from pathlib import Path
 import pytest
 
 import alpha
-from alpha.store.journal import is_run
+from alpha.store.runs import is_run
 from tests import toy
 from tests.command import ALPHA, TOY
 from tests.command import alpha as command

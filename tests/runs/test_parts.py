@@ -12,9 +12,9 @@ from alpha import Config, InputError
 from alpha.rescore.audit import Audit
 from alpha.rescore.replays import replays_of_run
 from alpha.runs.registry import installed
-from alpha.store.journal import journals
+from alpha.store.runs import journals
 from alpha.strategies.mcts import MCTS
-from alpha.trial.judges import Entries, build_judges
+from alpha.trial.judges import JudgeChoices, build_judges
 from examples.beam import Beam
 from tests import toy
 from tests.command import TOY
@@ -261,16 +261,18 @@ async def test_a_judges_secret_is_needed_for_its_trial_but_not_for_an_audit_or_a
     await (replays := replays_of_run(out, {})).perform(lambda _: None)
     assert replays.summary.success_rate == 1
     with pytest.raises(InputError, match="This run was given token"):
-        await build_judges(history.started, Entries([MINE]), {}, elements=True).__aenter__()
-    async with build_judges(history.started, Entries([MINE]), {"token": TOKEN}, elements=True) as built:
-        assert built[MINE].judge.settings.token == TOKEN
+        await build_judges(history.started, JudgeChoices([MINE]), {}, elements=True).__aenter__()
+    async with build_judges(history.started, JudgeChoices([MINE]), {"token": TOKEN}, elements=True) as built:
+        assert built[MINE].part.settings.token == TOKEN
 
 
 async def test_no_option_sends_a_key_to_the_server_that_a_run_names(run, out):
     await run("ab")
     flags = {"judge_api_key_env": "MY_KEY"}
     with pytest.raises(InputError, match="A key is not sent to an address that a run names"):
-        await build_judges(journals(out)[0].started(), Entries(["local"]), flags, elements=True).__aenter__()
+        await build_judges(
+            journals(out)[0].started(), JudgeChoices(["local"]), flags, elements=True
+        ).__aenter__()
 
 
 def test_a_setting_is_secret_for_all_its_parts_or_for_none():

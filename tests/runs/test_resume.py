@@ -12,7 +12,7 @@ from alpha import Config, InputError
 from alpha.rescore.audit import Audit
 from alpha.rescore.replays import replays_of_run
 from alpha.search.events import Expanded
-from alpha.store.journal import read_summary
+from alpha.store.runs import read_summary
 from tests import toy
 from tests.runs.models import MODELS, findings, varied
 from tests.stand_in import Said, Use

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 import alpha
-from alpha.store.journal import read_summary
+from alpha.store.history import VERSION
+from alpha.store.runs import read_summary
 from tests.command import alpha as command
 from tests.test_seeded_trees import SEARCHES, described, pinned
 
@@ -45,6 +46,12 @@ def test_a_stored_search_has_its_values_and_figures(name):
     assert [*described(name, summary)] == pinned(name)[:1]
     read = summary.model_dump(mode="json")
     assert {key: read[key] for key in ("protocol", "models", "cost_usd")}.items() <= stored.items()
+
+
+def test_a_run_whose_tasks_ran_under_two_versions_says_so(out):
+    shutil.copytree(SIMULATED / "mean", out)
+    assert read_summary(out).mixed_versions == ()
+    assert alpha.run("sim:2", alpha.Config(out=out, **SEARCHES["mean"])).mixed_versions == ("0.1.0", VERSION)
 
 
 @pytest.mark.parametrize("name", ["mean", "best-of-n"])
@@ -89,7 +96,7 @@ def test_a_run_is_read_and_reported_where_its_parts_are_absent():
 
 
 def test_reading_a_run_imports_no_part():
-    program = f"from alpha.store.journal import *; read_summary(Path({str(SIMULATED / 'mean')!r}))"
+    program = f"from alpha.store.runs import *; read_summary(Path({str(SIMULATED / 'mean')!r}))"
     done = subprocess.run(
         [sys.executable, "-c", f"{program}; import sys; print(*sys.modules)"], capture_output=True, check=True
     )

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from alpha import Config, read_run, run, run_async
-from alpha.trial.judges import Entries, build_judges
+from alpha.trial.judges import JudgeChoices, build_judges
 from judges.self_consistency import SelfConsistencyJudge
 from tests import toy
 from tests.command import alpha
@@ -128,7 +128,7 @@ async def test_a_new_model_gets_the_judge_of_the_runs_strategy(server):
         Config(**toy.SETTINGS | {"judge": None}, search="best-first", iterations=1, out="run"),
     )
     started = next(read_run("run")).started
-    async with build_judges(started, Entries(models=["openai/stand-in"]), {}, elements=True) as built:
+    async with build_judges(started, JudgeChoices(models=["openai/stand-in"]), {}, elements=True) as built:
         assert isinstance(built["again"].judge, SelfConsistencyJudge)
 
 

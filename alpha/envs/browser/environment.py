@@ -137,9 +137,10 @@ class BrowserEnvironment:
         for actions in steps:
             await self.act(actions)
             await self._validate_step()
-            if self._final_reward is not None:
+            if self._final_reward:
                 return
         if await self.compare(last) == "diverged":
+            self._final_reward = None
             message = (
                 "%s came out differently when it was replayed for scoring, so its last state was scored."
             )

@@ -65,10 +65,11 @@ class Long(Strategy):
 
     @classmethod
     def defaults_for(cls, given: Mapping[str, Any]) -> Mapping[str, object]:
-        steps = str(given.get("max_steps"))
-        calls = CALLS_PER_STEP * (min(int(steps), MAX_STEPS) or 1 if steps.isdecimal() else STEPS)
+        # The given value has not been validated yet.
+        steps = int(text) if (text := str(given.get("max_steps"))).isdecimal() else STEPS
+        calls = CALLS_PER_STEP * min(max(steps, 1), MAX_STEPS)
         budget = {"max_calls": calls} if given.keys().isdisjoint(BUDGETS) else {}
-        return {"preset": "long", "max_steps": STEPS, "envs": 2, **budget}
+        return {"search": "long", "preset": "long", "max_steps": STEPS, "envs": 2, **budget}
 
 
 class _Walk:

@@ -100,6 +100,7 @@ async def test_a_page_may_come_back_with_another_time_but_not_with_other_words(s
         ({"answer": "Green  tea"}, Done(answer=" green tea\n"), 1),
         ({"answer": "Green tea"}, Done(answer="not green tea"), 0),
         ({"url": "/fo*m", "script": "document.querySelector('select').value === 'Small'"}, None, 1),
+        ({"script": "parseInt('')"}, Done(), 0),
         ({"url": "/form", "script": "document.querySelector('#absent').value === ''"}, Done(), 0),
         ({"url": "/cart"}, Done(), 0),
         ({"url": "/for"}, Done(), 0),

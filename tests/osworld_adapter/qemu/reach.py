@@ -14,6 +14,8 @@ from tests.osworld_adapter.qemu.images import TINY
 
 # These addresses are given to the namespace, to stand for the internet and for the host's local network.
 OUTSIDE, PRIVATE = "192.0.2.1", "192.168.7.1"
+# And this for a public address of the host's own. It is reserved, but not classed as private.
+OWN = "192.88.99.1"
 # A user network takes these for its host's loopback. The first is QEMU's, and the second slirp4netns's.
 GATEWAYS = "10.0.2.2", "10.0.3.2"
 WHO = "import socket, sys; print(socket.create_connection(sys.argv[1:], 5).recv(9).decode())"
@@ -21,7 +23,7 @@ WHO = "import socket, sys; print(socket.create_connection(sys.argv[1:], 5).recv(
 
 async def reached(desktop, port):
     ask = desktop.guest.execute
-    hosts = OUTSIDE, PRIVATE, *GATEWAYS
+    hosts = OUTSIDE, PRIVATE, OWN, *GATEWAYS
     return {host: (await ask(["python", "-c", WHO, host, str(port)])).strip() for host in hosts}
 
 
@@ -36,6 +38,7 @@ async def main():
     async with (
         await listen(OUTSIDE, 7000, b"outside"),
         await listen(PRIVATE, 7000, b"private"),
+        await listen(OWN, 7000, b"the host"),
         await listen("127.0.0.1", 7000, b"loopback"),
     ):
         await first.start_fresh()
@@ -61,6 +64,6 @@ async def main():
 
 if __name__ == "__main__":
     assert [name for _, name in socket.if_nameindex()] == ["lo"]
-    for command in ("link set lo up", f"address add {OUTSIDE}/32 dev lo", f"address add {PRIVATE}/32 dev lo"):
+    for command in ("link set lo up", *(f"address add {each}/32 dev lo" for each in (OUTSIDE, PRIVATE, OWN))):
         subprocess.run(["ip", *command.split()], check=True)
     asyncio.run(main())

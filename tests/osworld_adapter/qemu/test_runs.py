@@ -78,11 +78,29 @@ def test_a_guest_reaches_the_internet_only_if_it_may_and_never_the_hosts_loopbac
     found = json.loads(
         subprocess.check_output([*own_network, *program], env=os.environ | {"PATH": search_path()})
     )
-    assert found["on"] == {"192.0.2.1": "outside", "192.168.7.1": "", "10.0.2.2": "", "10.0.3.2": ""}
+    assert found["on"] == {
+        "192.0.2.1": "outside",
+        "192.168.7.1": "",
+        "192.88.99.1": "",
+        "10.0.2.2": "",
+        "10.0.3.2": "",
+    }
     assert set(found["off"].values()) == {""}
     # No guest's port is on the host's network, where a sibling or another user could find it.
-    assert sorted(found["listening"]) == ["127.0.0.1:7000", "192.0.2.1:7000", "192.168.7.1:7000"]
-    assert sorted(found["refused"]) == ["10.0.0.0", "100.64.0.0", "169.254.0.0", "172.16.0.0", "192.168.0.0"]
+    assert sorted(found["listening"]) == [
+        "127.0.0.1:7000",
+        "192.0.2.1:7000",
+        "192.168.7.1:7000",
+        "192.88.99.1:7000",
+    ]
+    assert sorted(found["refused"]) == [
+        "10.0.0.0",
+        "100.64.0.0",
+        "169.254.0.0",
+        "172.16.0.0",
+        "192.168.0.0",
+        "192.88.99.1",
+    ]
     assert found["ended"] == [False, True], "only the fork's connection is ended"
 
 

@@ -60,6 +60,8 @@ def field(text, *states):
         (state(widget("dialog", "Cookies")), state(), "dialogs"),
         (state(field("1.5")), state(field("1,5")), "inputs"),
         (state(field("10:30")), state(field("10:31")), "inputs"),
+        (state(widget("combo box", "10:30")), state(widget("combo box", "11:00")), "text"),
+        (*(state(widget("menu item", time, "selected")) for time in ("10:30", "11:00")), "inputs"),
         (
             state(field("shop.example/a?id=a1b2c3d4e5f6&x=1")),
             state(field("shop.example/a?id=0f9e8d7c6b5a&x=1")),

@@ -87,12 +87,14 @@ class UserTask:
 
     def _holds(self, page: Page) -> bool:
         try:
-            return self._script is None or bool(page.evaluate(self._script))
+            value = True if self._script is None else page.evaluate(self._script)
         except Error as error:
             # What a script looks for is not there on the wrong page. Any other failure is the script's.
             if re.search(r"TypeError: Cannot read properties of (null|undefined)", str(error)):
                 return False
             raise
+        # NaN is false in JavaScript, and true in Python.
+        return bool(value) and value == value
 
 
 def _file(package: str, path: str) -> Path:

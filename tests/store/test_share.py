@@ -2,8 +2,8 @@ from random import Random
 
 import pytest
 
+from alpha.store.share import Share
 from alpha.store.statistics import wilson
-from alpha.trial.share import Share
 
 
 @pytest.mark.parametrize("alike", [0.2, 2, 1000], ids=["tasks differ much", "somewhat", "not at all"])
