@@ -173,7 +173,7 @@ def test_a_prompt_and_then_its_audit_trial_and_report(follow, server, own_cache)
     Path("runs/strict").rename("RUN")
     assert "rollouts" in follow("labels.md")[-1]
     assert "independent" in follow("judging.md")[-1]
-    assert "index.html" in follow("report.md")[0]
+    assert all("index.html" in printed for printed in follow("report.md"))
 
 
 @pytest.mark.slow

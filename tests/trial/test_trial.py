@@ -129,7 +129,7 @@ async def test_a_new_model_gets_the_judge_of_the_runs_strategy(server):
     )
     started = next(read_run("run")).started
     async with build_judges(started, JudgeChoices(models=["openai/stand-in"]), {}, elements=True) as built:
-        assert isinstance(built["again"].judge, SelfConsistencyJudge)
+        assert isinstance(built["again"].part, SelfConsistencyJudge)
 
 
 @pytest.mark.slow
