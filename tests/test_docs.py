@@ -161,7 +161,7 @@ def test_the_tutorial_from_a_first_run_to_a_comparison(follow):
     assert Path("runs/backup/spend.png").exists()
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_prompt_and_then_its_audit_trial_and_report(follow, server, own_cache):
     prose, template = blocks("prompts.md", "markdown")
     for name, text in {"strict.md": prose, "a.md": prose, "b.md": template + "Score from 0 to 1."}.items():
@@ -176,7 +176,7 @@ def test_a_prompt_and_then_its_audit_trial_and_report(follow, server, own_cache)
     assert all("index.html" in printed for printed in follow("report.md"))
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_benchmark_is_saved_judged_and_loaded(follow, own_cache, monkeypatch, tmp_path):
     monkeypatch.setenv("HF_DATASETS_CACHE", str(tmp_path / "datasets"))
     monkeypatch.setenv("HF_DATASETS_OFFLINE", "1")
@@ -185,7 +185,7 @@ def test_a_benchmark_is_saved_judged_and_loaded(follow, own_cache, monkeypatch, 
     assert python(blocks("benchmarks.md", "python")[0] + "print({*sets['task']})") == "{'save-as'}\n"
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_comparisons(follow):
     for seed, day in enumerate(("monday", "tuesday")):
         alpha("run", "sim:3", "--seed", str(seed), "--out", f"runs/{day}")
@@ -203,7 +203,7 @@ def test_comparisons(follow):
         "models.md",
         "code.md",
         "checking.md",
-        pytest.param("browser.md", marks=pytest.mark.heavy),
+        pytest.param("browser.md", marks=pytest.mark.exhaustive),
     ],
 )
 @pytest.mark.slow

@@ -10,13 +10,12 @@ import pytest
 import alpha
 from tests.agents.published import ENGINE
 from tests.processes import apart
+from tests.sampling import sampled
 
 pytestmark = [pytest.mark.heavy, pytest.mark.usefixtures("own_folder")]
 
-MORE = [pytest.param(name, marks=pytest.mark.exhaustive) for name in ("prompt", "qwen", "anthropic")]
 
-
-@pytest.mark.parametrize("name", ["ui-tars", "s3", *MORE])
+@pytest.mark.parametrize("name", sampled(["ui-tars", "s3", "prompt", "qwen", "anthropic"], every=5))
 def test_greedy_is_the_agents_own_loop_and_a_search_goes_back(name):
     printed = subprocess.check_output(
         [*apart("--unshare-net"), sys.executable, "-m", "tests.agents.published", name]

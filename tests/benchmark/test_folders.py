@@ -65,7 +65,7 @@ def test_a_benchmark_holds_what_its_run_did_split_by_task_and_names_no_code(benc
     assert {split: [*loaded[split]] for split in loaded} == rows()
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_comparison_is_pooled_with_each_set_once(bench):
     alpha("compare", "words", *TOY, "--vary", "backup=max,mean", "--out", "both")
     for folder in Path("both").glob("*/seed-*"):

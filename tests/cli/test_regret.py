@@ -15,7 +15,7 @@ from theory import freedman_radius
 pytestmark = pytest.mark.usefixtures("own_folder")
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_by_default_every_claim_holds_and_every_control_breaks():
     report = json.loads(alpha("regret", "--json", "--out", "out").stdout)
 

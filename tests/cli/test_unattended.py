@@ -67,8 +67,8 @@ def test_a_stopped_comparison_does_not_pay_again_for_shared_replies(server, tmp_
     assert len(server.requests) == unbroken
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGKILL, signal.SIGHUP])
+@pytest.mark.exhaustive
 def test_a_simulated_comparison_takes_its_workers_with_it_and_resumes(number):
     command = ["compare", "sim:150", "--vary=backup=max,mean", "--json"]
     with subprocess.Popen([ALPHA, *command, "--out=stopped"], stderr=subprocess.DEVNULL) as compare:

@@ -41,7 +41,7 @@ async def simulate(tasks, **settings):
         return await run_unsaved(plan)
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_variant_is_called_different_from_itself_about_5_times_in_100():
     """Real searches of the same tasks, two seeds against two others."""
     settings = {

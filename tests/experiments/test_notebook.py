@@ -26,7 +26,7 @@ def test_the_example_goes_from_a_pilot_to_the_table_and_the_curve():
     assert "| backup=mean |" in shown["text/markdown"]
     assert "#0 The first state" in shown["text/html"]
     assert shown["image/png"].startswith("iVBOR")
-    assert not any(output.get("name") == "stderr" for output in outputs)
+    assert [output["text"] for output in outputs if output.get("name") == "stderr"] == []
     assert [len([*Path("runs").glob(f"*/{name}")]) for name in ("results.tex", "runs.csv")] == [1, 1]
 
 

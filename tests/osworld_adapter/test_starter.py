@@ -7,6 +7,7 @@ from alpha.rescore.replays import replays_of_actions
 from osworld_adapter.suites import starter
 from tests.command import alpha
 from tests.osworld_adapter.solutions import script
+from tests.sampling import sampled
 
 IDS = [spec.task.id for spec in starter()]
 
@@ -17,7 +18,7 @@ def test_every_task_has_a_solution_and_many_have_a_wrong_one():
     assert sum(bool(script(id, "wrong")) for id in IDS) >= 8
 
 
-@pytest.mark.parametrize("id", IDS)
+@pytest.mark.parametrize("id", sampled(IDS, every=6))
 @pytest.mark.slow
 def test_each_task_passes_its_check(id):
     [task] = json.loads(alpha("tasks", f"starter:{id}", "--check", "--json").stdout)["tasks"]

@@ -20,10 +20,17 @@ pytestmark = [pytest.mark.heavy, pytest.mark.usefixtures("own_folder")]
 
 DEEP = {"iterations": 80, "sim_min_depth": 25, "sim_max_depth": 30, "sim_repetition": 0.1}
 
-IN_SIGHT = """rows => rows.filter(row => {
-    const [box, tree] = [row, row.closest("#tree")].map(each => each.getBoundingClientRect());
-    return box.top >= tree.top - 1 && box.bottom <= tree.bottom + 1;
-}).map(row => +row.dataset.nodes).sort((a, b) => a - b)"""
+# For each iteration in turn: the link to the expanded node, and the new nodes that can be seen.
+SLIDE = """slider => Array.from({length: slider.max}, (_, before) => {
+    slider.value = before + 1;
+    slider.dispatchEvent(new Event("input"));
+    const tree = document.getElementById("tree").getBoundingClientRect();
+    const inSight = ({top, bottom}) => top >= tree.top - 1 && bottom <= tree.bottom + 1;
+    const fresh = [...document.querySelectorAll(".row.fresh")];
+    const rows = fresh.filter(row => inSight(row.getBoundingClientRect()));
+    const ids = rows.map(row => +row.dataset.nodes).sort((a, b) => a - b);
+    return [document.querySelector("#expansion a").hash, ids];
+})"""
 
 
 def test_the_slider_names_the_expanded_node_and_shows_the_new_ones(page):
@@ -33,12 +40,10 @@ def test_the_slider_names_the_expanded_node_and_shows_the_new_ones(page):
     assert max(node.depth for node in history.tree.nodes) > 15
     clipped = "rows => rows.filter(each => each.scrollWidth > each.clientWidth).length"
     assert page.locator("#tree .grow").evaluate_all(clipped) == 0
-    page.get_by_role("slider").fill("0")
-    for iteration, event in enumerate(history.expansions, 1):
-        page.get_by_role("slider").fill(str(iteration))
-        new = [node.id for node in history.tree.nodes if node.iteration == iteration]
-        assert page.locator(".row.fresh").evaluate_all(IN_SIGHT) == new
-        assert page.locator("#expansion a").get_attribute("href") == f"#{event.node}"
+    assert page.get_by_role("slider").evaluate(SLIDE) == [
+        [f"#{event.node}", [node.id for node in history.tree.nodes if node.iteration == iteration]]
+        for iteration, event in enumerate(history.expansions, 1)
+    ]
 
 
 def test_the_node_and_the_iteration_are_in_the_address(page):

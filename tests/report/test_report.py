@@ -49,7 +49,9 @@ def figures(tree):
 
 
 @pytest.mark.parametrize(
-    "settings", [{}, {"backup": "mean"}, {"preset": "adaptive"}, {"search": "best-of-n"}], ids=str
+    "settings",
+    [{}, {"backup": "mean"}, {"preset": "adaptive"}, {"search": "best-of-n", "max_calls": 30}],
+    ids=str,
 )
 def test_the_slider_shows_the_tree_as_the_search_had_it(page, settings):
     seen = {}

@@ -46,7 +46,7 @@ def true_value(world, state, steps):
     )
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_simulated_siblings_are_ranked_as_their_true_values_are_and_the_intervals_cover():
     config = Config(out="run", sim_min_depth=3, sim_max_depth=5, max_steps=HORIZON, sim_repetition=0.2)
     run("sim:80", config)

@@ -13,7 +13,10 @@ pytestmark = pytest.mark.usefixtures("own_folder")
 
 BOTH = pytest.mark.parametrize(
     "env",
-    [pytest.param([], marks=pytest.mark.slow), pytest.param(["--provider=sandbox"], marks=pytest.mark.heavy)],
+    [
+        pytest.param([], marks=pytest.mark.slow),
+        pytest.param(["--provider=sandbox"], marks=pytest.mark.exhaustive),
+    ],
     ids=["sandbox", "osworld"],
 )
 BINARY = bytes(range(256)) * 8 + b"\r\n--\r\n\n\r"

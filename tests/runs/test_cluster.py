@@ -26,6 +26,7 @@ def enclosed(*line, status=0):
 
 
 @pytest.mark.heavy
+@pytest.mark.exhaustive
 def test_two_nodes_give_the_results_of_one_process_although_one_of_them_dies():
     tasks = [f"starter:{id}" for id in ("word-wrap", "hidden-files", "run-command")]
     flags = ["run", *tasks, "--width=2", "--envs=2", "--iterations=5", "--json"]

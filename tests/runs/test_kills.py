@@ -95,7 +95,7 @@ def test_a_run_that_is_killed_again_and_again_ends_as_an_unbroken_one(server, tm
     assert list(Path("run").rglob("*.partial")) == []
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_search_on_real_desktops_survives_two_kills_and_nothing_else_does(scratch):
     flags = ["run", "starter:word-wrap", "--width=2", "--envs=2"]
     command(*flags, "--out=unbroken")

@@ -129,13 +129,13 @@ async def test_after_a_unanimous_mistake_the_search_goes_back_and_then_needs_no_
 
 async def test_a_run_that_began_without_these_savings_is_resumed_without_them(tmp_path):
     without = {"merge": False, "reflect_on_course": True, "anchor_endings": True}
-    await search(tmp_path, preset="adaptive", **without)
+    await search(tmp_path, preset="adaptive", iterations=12, **without)
     [file] = Path("run/journals").iterdir()
     first, *others = file.read_text().splitlines()
     started = json.loads(first)
     started["config"] = {name: value for name, value in started["config"].items() if name not in without}
     file.write_text("\n".join([json.dumps(started), *others[:3], ""]))
-    result, history = await search(tmp_path, preset="adaptive")
+    result, history = await search(tmp_path, preset="adaptive", iterations=12)
     assert (result.resumes, len(Agent.reflected)) == (1, result.iterations - 1)
     assert not any(each.steps for event in history.expansions for each in event.duplicates)
 

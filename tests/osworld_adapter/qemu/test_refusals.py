@@ -99,6 +99,7 @@ def test_no_qemu_and_no_firmware(tmp_path, monkeypatch):
         requirements.find_firmware()
 
 
+@pytest.mark.exhaustive
 def test_with_no_path_osworld_downloads_its_image_and_that_is_booted(refusal, tmp_path):
     zipped(archive := tmp_path / "download.zip")
     (hooks := tmp_path / "hooks").mkdir()

@@ -45,6 +45,7 @@ def qemus(pid):
     return found
 
 
+@pytest.mark.exhaustive
 def test_a_search_that_is_killed_leaves_nothing_and_resumes_to_a_score_of_1(scratch):
     run = ["run", TASK, *SEARCH, *flags(tiny_settings(sleep_after_reset=20))]
     with subprocess.Popen([*OFFLINE, ALPHA, *run]) as jail:
@@ -123,6 +124,7 @@ def test_on_gnome_the_doctor_passes_and_a_replay_agrees_with_the_search(scratch)
         assert [task["score"] for task in summary["tasks"]] == [1]
 
 
+@pytest.mark.exhaustive
 def test_a_vm_is_used_through_the_browser(scratch):
     pointer = "python -c 'import pyautogui; print(*pyautogui.position())' | tail -1"
     task = json.loads(TASK.read_text())

@@ -24,6 +24,7 @@ CLUSTER += ["--include-dashboard=false", "--object-store-memory=100000000", '--r
     [("host", False), ("host", True), ("actor", True)],
     ids=["run", "run on a cluster", "actor"],
 )
+@pytest.mark.exhaustive
 def test_no_vm_is_left(tmp_path, victim, standing):
     (tmp_path / "disk.qcow2").touch()
     run = [ALPHA, "run", "starter:save-as", "--policy", SCRIPT, "--judge", SCRIPT, "--no-dedup", "--out=run"]

@@ -60,6 +60,7 @@ def run(tmp_path):
     assert left == []
 
 
+@pytest.mark.exhaustive
 def test_a_search_on_a_noisy_stock_vm_loses_no_node_and_catches_the_wrong_dialog(run, tmp_path):
     done = run("docker", "--width 2", MISFIRING_VM="3")
     [task] = json.loads(done.stdout)["tasks"]
@@ -83,6 +84,7 @@ def test_docker_publishes_its_ports_on_loopback_only(run, tmp_path):
 @pytest.mark.parametrize(
     ("flags", "image"), [("", "ami-0b505e9d0d99ba88c"), ("--snapshot-name ami-1", "ami-1")]
 )
+@pytest.mark.exhaustive
 def test_aws_goes_back_to_the_image_that_it_started_from(run, tmp_path, flags, image):
     done = run("aws", f"--width 2 --iterations 1 {flags}", **AWS)
     [task] = json.loads(done.stdout)["tasks"]
@@ -91,6 +93,7 @@ def test_aws_goes_back_to_the_image_that_it_started_from(run, tmp_path, flags, i
 
 
 @pytest.mark.parametrize(("where", "hours"), [("nowhere", 24), ("variable", 2), (".env", 2)])
+@pytest.mark.exhaustive
 def test_aws_is_told_to_end_each_vm_after_a_day_or_when_the_user_says(run, tmp_path, where, hours):
     variables = AWS | {"ENABLE_TTL": "true", "AWS_SCHEDULER_ROLE_ARN": "role"}
     if where == "variable":
@@ -143,6 +146,7 @@ def test_aliyun_gets_the_same_day(tmp_path):
 @pytest.mark.parametrize(
     ("mishap", "cause"), [("pid", "the desktop did not answer"), ("worker", "worker ended with status -9")]
 )
+@pytest.mark.exhaustive
 def test_a_dead_vm_or_worker_is_replaced(run, tmp_path, mishap, cause):
     done = run("docker", "--width 1 --iterations 1", MISHAP=mishap)
     [task] = json.loads(done.stdout)["tasks"]
@@ -162,6 +166,7 @@ def test_a_vm_that_could_not_be_stopped_stays_on_the_list(monkeypatch, tmp_path)
     left.remove()
 
 
+@pytest.mark.exhaustive
 def test_the_next_start_stops_a_vm_whose_run_and_worker_were_both_killed(run, tmp_path):
     flags = "--width 1 --iterations 1"
     run("docker", flags, MISHAP="power cut")
@@ -220,6 +225,7 @@ def test_a_snapshot_that_vmware_lacks_is_found_before_any_vm(run, tmp_path):
     ("provider", "program"),
     [("vmware", "vmrun"), pytest.param("virtualbox", "VBoxManage", marks=pytest.mark.exhaustive)],
 )
+@pytest.mark.exhaustive
 def test_live_snapshots_stand_in_for_resets_and_are_deleted(run, tmp_path, provider, program):
     tool = tmp_path / program
     tool.write_text(f'#!/bin/sh\nexec {sys.executable} {HERE}/clients/hypervisor.py "$@"\n')

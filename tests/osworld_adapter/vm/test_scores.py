@@ -11,6 +11,7 @@ from osworld_adapter.suites import starter
 from osworld_adapter.tasks import load_tasks
 from osworld_adapter.vm.backend import OSWorldBackend
 from tests.osworld_adapter.solutions import script
+from tests.sampling import sampled
 
 pytestmark = pytest.mark.heavy
 
@@ -31,7 +32,7 @@ async def test_a_real_task_scores_0_untouched_and_1_solved(scores, osworld, id):
     assert await scores(spec, "", OFFLINE[id]) == [0, 1]
 
 
-@pytest.mark.parametrize("id", [spec.task.id for spec in starter()])
+@pytest.mark.parametrize("id", sampled([spec.task.id for spec in starter()], every=8))
 async def test_a_starter_task_scores_as_it_does_under_our_evaluator(scores, id):
     ways = {"": 0, script(id): 1, script(id, "wrong"): 0}
     assert await scores(*starter(id), *ways, sleep_before_scoring=0) == [*ways.values()]

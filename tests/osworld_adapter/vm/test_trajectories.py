@@ -94,6 +94,7 @@ async def test_any_text_is_typed_as_we_typed_it(both):
     assert theirs == ours == "".join(TEXTS) + "aBC"
 
 
+@pytest.mark.exhaustive
 async def test_a_program_gets_the_same_keys_and_gestures_at_the_same_pace(both):
     async def read(guest):
         events = map(json.loads, (await guest.execute("cat ~/events", shell=True)).splitlines())

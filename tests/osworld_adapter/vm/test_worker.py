@@ -181,6 +181,7 @@ async def test_chromiums_restores_are_equivalent_whatever_its_pixels(desktop, sp
     assert difference(first, second, Noise()) is None
 
 
+@pytest.mark.exhaustive
 async def test_vlc_says_what_it_is_playing(scores, spec):
     sound = "import wave; w = wave.open('hum.wav', 'w'); w.setparams((1, 1, 8000, 0, 'NONE', ''))"
     sound += "; w.writeframes(bytes(800_000))"
