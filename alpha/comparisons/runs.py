@@ -57,7 +57,7 @@ class Runs:
         """Each variant's summaries, one for each seed."""
         runs = [(variant, config) for variant in self._variants for config in variant.configs]
         if self.simulated:
-            jobs = [(self._tasks, config, self._progress) for _, config in runs]
+            jobs = [(self._tasks, config, self._progress, self._shared.warnings) for _, config in runs]
             with trying_to(f"save the comparison in {self._out}"):
                 self._progress.mkdir(parents=True, exist_ok=True)
                 with multiprocessing.Pool(min(len(runs), os.cpu_count() or 1), _follow_parent) as pool:
@@ -98,9 +98,9 @@ def _exists(config: Config) -> bool:
     return bool(config.out and is_run(config.out))
 
 
-def _simulate(tasks: Sequence[Source], config: Config, progress: Path) -> Summary:
+def _simulate(tasks: Sequence[Source], config: Config, progress: Path, warned: set[str]) -> Summary:
     async def run() -> Summary:
-        async with planned(tasks, config, Shared(None)) as plan:
+        async with planned(tasks, config, Shared(None, warnings=warned)) as plan:
             identity = (
                 plan.starts[0].model_dump_json(),
                 [start.spec.model_dump_json() for start in plan.starts],

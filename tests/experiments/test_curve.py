@@ -51,6 +51,8 @@ def test_by_dollars_it_agrees_with_real_runs(server):
 
 
 class Paid(toy.Speller):
+    uses_model = True
+
     async def propose(self, call, path, reflection):
         call.claim()
         call.record(alpha.Called(key=call.key, model="m", cost_usd=0.01))
