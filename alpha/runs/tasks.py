@@ -121,7 +121,7 @@ def whole_id(start: str, ids: list[str]) -> str:
 def obstacles(spec: TaskSpec, backend: Backend, *, searching: bool) -> list[str]:
     """Why a task cannot run here. `searching` is whether the strategy branches."""
     refusal = backend.refuses_search if searching and not spec.branching else None
-    return [refusal] if refusal else backend.obstacles(spec)
+    return [*backend.obstacles(spec), *filter(None, [refusal])]
 
 
 def unrunnable(specs: Sequence[TaskSpec], backend: Backend, *, searching: bool = False) -> dict[str, str]:

@@ -40,6 +40,11 @@ def test_the_same_seed_gives_the_same_figures_and_they_are_saved():
 
 
 @pytest.mark.slow
+def test_a_warning_is_given_once_for_all_variants_and_workers():
+    assert alpha("compare", "sim:2", "--vary", "backup=max,mean").stderr.count("beyond step 20") == 1
+
+
+@pytest.mark.slow
 def test_it_says_which_is_better_or_that_it_cannot_tell():
     assert "search=mcts is better." in compare("sim:60 --vary search=greedy,mcts").stdout
     shown = compare("sim:4 --vary search=greedy,mcts --seeds 3").stdout

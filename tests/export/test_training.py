@@ -39,7 +39,10 @@ def save_tiny_model(folder, *, vision):
     if vision:
         eyes = hf.CLIPVisionConfig(image_size=32, patch_size=8, **TINY)
         config = hf.LlavaConfig(
-            eyes, config, image_token_index=reader.image_token_id, vision_feature_layer=-1
+            vision_config=eyes,
+            text_config=config,
+            image_token_index=reader.image_token_id,
+            vision_feature_layer=-1,
         )
         images = hf.CLIPImageProcessorPil(size={"shortest_edge": 32}, crop_size=32)
         reader = hf.LlavaProcessor(images, reader, 8, "default", num_additional_image_tokens=1)

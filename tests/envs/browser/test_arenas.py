@@ -76,8 +76,9 @@ def test_a_grader_is_named_checked_before_the_run_used_and_recorded(arena, serve
     answer = {"actions": [{"kind": "done", "answer": "None is so near."}]}
     server.answer = lambda request: answer if request.role == "policy" else "correct"
     assert json.loads(alpha("run", "webarena:8", *arena, *GREEDY, *GRADER).stdout)["success_rate"] == 1
+    # The evaluator puts an answer in lower case.
     graded = server.requests[-1]
-    assert (graded.body["model"], "None is so near." in graded.text) == ("stand-in-large", True)
+    assert (graded.body["model"], "none is so near." in graded.text) == ("stand-in-large", True)
     assert next(read_run("run")).started.config.grader_model == "openai/stand-in-large"
 
 
