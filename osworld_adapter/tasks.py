@@ -104,6 +104,8 @@ def _entries(file: Path, index: dict[str, Any]) -> Iterator[tuple[str, str]]:
 
 def _spec(file: Path, content: dict[str, Any]) -> TaskSpec:
     """Keys and checks are examined only here, so that a definition which a run has saved always opens."""
+    if {"url", "expect"} <= content.keys() and "evaluator" not in content:
+        raise InputError(f"{file} is a web task. Give --env browser.")
     if problem := next(ignored_keys(content), None):
         raise InputError(f"{file} is not a valid task: {problem} If it is a note, begin its name with _.")
     try:

@@ -19,6 +19,8 @@ Watch = Annotated[bool, typer.Option("--watch", help="Keep the pages up to date 
 
 # The watcher rests for this many times as long as an update took, to leave the processor to the run.
 REST = 4
+WATCHING = "Watching the run."
+WAITING = "The run has stopped. Its own command resumes it, and the pages then follow it again."
 
 
 def report(run: Runs, out: Outputs = None, watch: Watch = False, as_json: Json = False) -> None:
@@ -42,11 +44,13 @@ def report(run: Runs, out: Outputs = None, watch: Watch = False, as_json: Json =
 
 
 def _watch(pages: Report, page: Path, as_json: bool) -> None:
-    if not pages.finished:
-        note("Watching the run. Ctrl-C stops watching, and does not affect the run.")
-    took = 0.0
+    took, running = 0.0, None
     try:
         while not pages.finished:
+            if running != (running := pages.running):
+                note(
+                    f"{WATCHING if running else WAITING} Ctrl-C stops watching, and does not affect the run."
+                )
             time.sleep(max(1, REST * took))
             started = time.monotonic()
             # The report moves to another folder if the user edits one of its files.

@@ -18,6 +18,7 @@ from alpha.errors import ELSEWHERE, trying_to
 from alpha.report.data import task_data
 from alpha.report.timeline import shown
 from alpha.store.findings import Findings, TaskAudit
+from alpha.store.folder import is_running
 from alpha.store.history import History, Started, representative
 from alpha.store.journal import Journal
 from alpha.store.outputs import OutputFolder
@@ -76,6 +77,8 @@ class Report:
 
     def __init__(self, run: Path, outputs: Path | None = None) -> None:
         self._run, self._outputs = run, outputs
+        self.running = False
+        """Whether the run was going on when the pages were last written."""
         self._rows: dict[str, Row] = {}
         # The version of the journal that each page shows, and the page's own time on disk.
         self._versions: dict[str, str] = {}
@@ -87,11 +90,13 @@ class Report:
 
     @property
     def outdated(self) -> bool:
-        return self._versions != {page: journal.version for page, journal in self._journals().items()}
+        versions = {page: journal.version for page, journal in self._journals().items()}
+        return (self._versions, self.running) != (versions, is_running(self._run))
 
     def write(self, *, watching: bool = False) -> Path:
         """Return the first page. With `watching`, open pages look for newer ones until the run has ended."""
         run, home, pages = self._run, self._outputs or self._run, self._journals()
+        self.running = is_running(run)
         with trying_to(f"write the report in {home}", ELSEWHERE):
             folder = free_folder(home, run, [INDEX, VERSIONS, *ASSETS, *pages])
             with folder.updating(indexes={INDEX, VERSIONS}) as staging:
@@ -140,7 +145,11 @@ class Report:
             domains=sorted(Counter(row.result.domain for row in rows).items()),
             version=version,
         )
-        latest = {"watching": watching, "versions": self._versions | {INDEX: version}}
+        latest = {
+            "watching": watching,
+            "running": self.running,
+            "versions": self._versions | {INDEX: version},
+        }
         (folder / VERSIONS).write_text(f"noticeVersions({json.dumps(latest)});\n", encoding="utf-8")
 
     def _render(self, file: Path, template: str, **variables: object) -> None:

@@ -1,5 +1,6 @@
 """A run's folder, which one runner at a time may write."""
 
+import fcntl
 import hashlib
 import re
 import shutil
@@ -110,10 +111,21 @@ def locked(file: Path) -> Iterator[None]:
     with ExitStack() as stack:
         with _saving_in(file.parent):
             try:
-                stack.enter_context(FileLock(file, blocking=False))
+                # `is_running` holds the lock for a moment.
+                stack.enter_context(FileLock(file, timeout=0.5))
             except Timeout:
                 raise InputError(f"Another process is writing in {file.parent}. Wait, or stop it.") from None
         yield
+
+
+def is_running(run: Path) -> bool:
+    """Whether a process holds the run's lock. The folder may be read-only."""
+    try:
+        with (run / LOCK).open("rb") as lock:
+            fcntl.flock(lock, fcntl.LOCK_SH | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def _begin(out: Path, starts: Sequence[Started]) -> None:

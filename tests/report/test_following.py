@@ -11,6 +11,7 @@ from playwright.sync_api import expect
 
 from alpha import Config, read_run
 from alpha.search.events import Lost
+from alpha.store.folder import LOCK, locked
 from alpha.store.runs import journals
 from tests import toy
 from tests.command import ALPHA, alpha
@@ -134,7 +135,6 @@ def test_a_watched_task_grows_and_the_reader_keeps_their_place(page, growing):
     _, index, grow = growing
     page.set_viewport_size({"width": 1280, "height": 420})
     page.goto(index.with_name("1.html").as_uri())
-    expect(page.get_by_text("live", exact=True)).to_be_visible()
     row = page.get_by_role("treeitem").nth(25)
     row.click()
     row, heading = page.locator(f"#{row.get_attribute('id')}"), page.locator("h2").text_content()
@@ -165,10 +165,12 @@ def test_watching_ends_with_the_run_and_keeps_the_filter(page, growing):
     assert index.with_name("2.html").stat().st_mtime_ns == finished
 
 
-def test_ctrl_c_ends_watching_and_the_page_says_so(page, growing):
+def test_the_page_says_whether_the_run_goes_on_until_ctrl_c_ends_watching(page, growing):
     watcher, index, _ = growing
     page.goto(index.as_uri())
-    expect(page.locator("#live")).to_be_visible()
+    expect(page.locator("#live")).to_have_text("waiting for the run to be resumed")
+    with locked(Path("run", LOCK)):
+        expect(page.locator("#live")).to_have_text("live", timeout=30_000)
     watcher.send_signal(signal.SIGINT)
     assert watcher.wait(30) == 0
     expect(page.locator("#live")).to_be_hidden()

@@ -90,6 +90,7 @@ def listed(page):
         ('"os" gimp', ["missed"]),
         ("0.00", ["missed", "overshot", "second"]),
         ("  VLC, os   Solved", ["first", "late"]),
+        ("1 os", ["first"]),
         ("judge", ["overshot"]),
         ("error", ["broken"]),
         ("shot ab", ["overshot"]),

@@ -17,6 +17,7 @@ from alpha.envs.browser.process import Driver, DriverError, Launcher, RequestErr
 from alpha.envs.browser.servers import Servers
 from alpha.envs.browser.settings import BrowserSettings
 from alpha.envs.browser.suites import VARIABLES, keys_for
+from alpha.envs.inspection import Check
 from alpha.search.events import Match
 from alpha.search.records import Observation, Screenshot, Task
 
@@ -114,6 +115,12 @@ class BrowserEnvironment:
         if last:
             await self._replay_and_validate(last)
         return reward if self._final_reward is None else self._final_reward
+
+    async def explain(self) -> list[Check]:
+        checks = [Check(**fields) for fields in await self._call("explain")]
+        # The driver has the address as a regular expression.
+        typed = {"expected": self._definition.expect and self._definition.expect.url}
+        return [check.model_copy(update=typed) if check.metric == "url" else check for check in checks]
 
     async def close(self) -> None:
         driver, self._driver = self._driver, None

@@ -20,8 +20,9 @@ const properties = new Map([
 function readQuery() {
   const [wanted, phrases] = [new Map(), []];
   for (const [, quoted, word] of form.q.value.toLowerCase().matchAll(/["“”]([^"“”]*)["“”]?|([^\s,"“”]+)/g)) {
-    const property = word && properties.get(word);
-    if (property) wanted.set(property, [...(wanted.get(property) ?? []), word]);
+    const value = /^(0(\.\d{0,2})?|1(\.0{0,2})?)$/.test(word) ? Number(word).toFixed(2) : word;
+    const property = value && properties.get(value);
+    if (property) wanted.set(property, [...(wanted.get(property) ?? []), value]);
     else phrases.push(word ?? quoted);
   }
   const chosen = menus.filter((menu) => menu.value).map((menu) => [menu.name, [menu.value.toLowerCase()]]);

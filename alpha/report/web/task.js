@@ -1,6 +1,9 @@
 // A task's page: the slider, the selected node and the folds.
 "use strict";
 
+// A tree of no more nodes than this starts unfolded.
+const FEW_NODES = 40;
+
 function start() {
   const { nodes } = data;
   const [tree, panel, slider, folding] = ["tree", "node", "iteration", "folding"].map((id) => document.getElementById(id));
@@ -85,7 +88,7 @@ function start() {
   addEventListener("hashchange", followAddress);
 
   arrange(nodes);
-  folding.checked = history.state?.folding ?? true;
+  folding.checked = history.state?.folding ?? nodes.length > FEW_NODES;
   followAddress();
   rowOf(selected)?.scrollIntoView({ block: "center" });
   tree.focus({ preventScroll: true, focusVisible: false });

@@ -19,11 +19,11 @@ function poll() {
 }
 
 /** Called by versions.js. */
-function noticeVersions({ watching, versions }) {
+function noticeVersions({ watching, running, versions }) {
   const outdated = pageName in versions && versions[pageName] !== document.body.dataset.version;
   const selecting = !getSelection().isCollapsed;
   const busy = pressed || selecting || performance.now() - lastActive < IDLE_MS || document.querySelector(":is(select:open)");
-  const words = selecting ? "paused while text is selected" : "live";
+  const words = selecting ? "paused while text is selected" : running ? "live" : "waiting for the run to be resumed";
   Object.assign(document.getElementById("live"), { hidden: !watching && !outdated, textContent: words });
   if (outdated && !busy) reload();
   else if (watching || outdated) setTimeout(poll, POLL_MS);

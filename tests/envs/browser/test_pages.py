@@ -113,6 +113,16 @@ async def test_all_that_a_task_expects_must_hold(shop, visit, expect, ending, sc
     assert await page.environment.evaluate(ending) == score
 
 
+async def test_a_score_is_explained_by_every_check(shop, visit):
+    page = await visit(f"{shop.url}/form", {"expect": {"answer": "a", "url": "/fo*", "script": "1 - 1"}})
+    assert await page.environment.evaluate(Done(answer="b")) == 0
+    assert [(each.expected, each.found, each.score) for each in await page.environment.explain()] == [
+        ("a", "b", 0),
+        ("/fo*", f"{shop.url}/form", 1),
+        ("1 - 1", "0", 0),
+    ]
+
+
 async def test_a_broken_script_is_an_error_and_no_score(shop, visit):
     page = await visit(shop.url, {"expect": {"script": "documnet.title"}})
     with pytest.raises(TaskError, match="documnet is not defined"):

@@ -187,6 +187,10 @@ class Browser:
             if guards.stopped_a_page:
                 raise RuntimeError("the evaluator needs an address that is on the deny list")
 
+    def explain(self) -> list[dict[str, Any]]:
+        """BrowserGym's evaluators give only a reward."""
+        return self._task.explain(self._tabs.front) if isinstance(self._task, tasks.UserTask) else []
+
     def has_dialog(self) -> bool:
         return self._tabs.dialogs.page is not None
 

@@ -4,6 +4,7 @@ import functools
 import json
 import os
 import re
+from collections.abc import Iterator
 from importlib import import_module
 from importlib.metadata import distribution
 from pathlib import Path
@@ -72,29 +73,51 @@ class UserTask:
     def __init__(self, start: str, answer: str | None, url: str | None, script: str | None) -> None:
         self.viewport = {"width": 1280, "height": 720}
         self._start, self._answer, self._url, self._script = start, answer, url, script
+        self._chat: list[dict[str, str]] = []
 
     def setup(self, page: Page) -> tuple[None, None]:
         page.goto(self._start)
         return None, None
 
     def validate(self, page: Page, chat: list[dict[str, str]]) -> tuple[bool, bool]:
-        if chat and chat[-1]["role"] == "infeasible":
-            return False, True
-        said = chat[-1]["message"] if chat else ""
-        answered = self._answer is None or said.casefold().split() == self._answer.casefold().split()
-        there = self._url is None or bool(re.search(self._url, unquote(page.url), re.IGNORECASE))
-        return answered and there and self._holds(page), True
+        self._chat = chat
+        return all(passed for *_, passed in self._checks(page)), True
 
-    def _holds(self, page: Page) -> bool:
+    def explain(self, page: Page) -> list[dict[str, Any]]:
+        checks = []
         try:
-            value = True if self._script is None else page.evaluate(self._script)
+            for metric, expected, found, passed in self._checks(page):
+                checks.append({"metric": metric, "expected": expected, "found": found, "score": passed})
         except Error as error:
-            # What a script looks for is not there on the wrong page. Any other failure is the script's.
-            if re.search(r"TypeError: Cannot read properties of (null|undefined)", str(error)):
-                return False
-            raise
-        # NaN is false in JavaScript, and true in Python.
-        return bool(value) and value == value
+            checks.append({"metric": "script", "expected": self._script, "output": str(error)})
+        return checks
+
+    def _checks(self, page: Page) -> Iterator[tuple[str, str, str, bool]]:
+        """Each one's name, what it expected and found, and whether it passed."""
+        last = self._chat[-1] if self._chat else {"role": "", "message": ""}
+        if last["role"] == "infeasible":
+            yield "ending", "anything but fail", "fail", False
+        if (answer := self._answer) is not None:
+            said = last["message"]
+            yield "answer", answer, said, said.casefold().split() == answer.casefold().split()
+        if self._url is not None:
+            address = unquote(page.url)
+            yield "url", self._url, address, bool(re.search(self._url, address, re.IGNORECASE))
+        if self._script is not None:
+            yield "script", self._script, *_evaluate(page, self._script)
+
+
+def _evaluate(page: Page, script: str) -> tuple[str, bool]:
+    """A script's value, and whether that is true."""
+    try:
+        value = page.evaluate(script)
+    except Error as error:
+        # What a script looks for is not there on the wrong page. Any other failure is the script's.
+        if absent := re.search(r"TypeError: Cannot read properties of (null|undefined).*", str(error)):
+            return absent[0], False
+        raise
+    # NaN is false in JavaScript, and true in Python.
+    return json.dumps(value, default=str)[:1000], bool(value) and value == value
 
 
 def _file(package: str, path: str) -> Path:
