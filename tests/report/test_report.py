@@ -130,7 +130,7 @@ def test_a_node_shows_its_action_on_the_screen_its_siblings_and_what_was_dropped
     picture = Path("run/report", page.locator("figure image").get_attribute("href"))
     assert picture.read_bytes() == toy.screen("").screenshot.png
     expect(page.locator(".card circle")).to_have_count(0)
-    expect(page.locator(".before text")).to_have_text("#2")
+    expect(page.locator(".before text")).to_have_text("2")
     assert page.locator(".before image").get_attribute("href") == page.locator("figure image").get_attribute(
         "href"
     )

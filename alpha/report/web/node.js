@@ -145,7 +145,7 @@ function drawSet(heading, set, selected) {
       html("p", { class: "reason quiet" }, reason),
     );
   };
-  const rings = set.nodes.flatMap((id) => nodes[id].steps[0].marks.map((points) => ({ points, label: `#${id}` })));
+  const rings = set.nodes.flatMap((id) => nodes[id].steps[0].marks.map((points) => ({ points, label: `${id}` })));
   const before = nodes[set.parent].screen;
   const warnings = reflection && ["stagnant", "infeasible"].filter((flag) => reflection[flag]);
   const kind = reflection?.age ? "An earlier reflection, repeated" : "Reflection";
@@ -167,7 +167,7 @@ function drawSet(heading, set, selected) {
     html(
       "div",
       { class: "cards" },
-      set.iteration && rings.length && before.digest && html("div", { class: "before quiet" }, drawScreen(before, rings), "Before: where each began"),
+      set.iteration && rings.length && before.digest && html("div", { class: "before quiet" }, drawScreen(before, rings), "Before, with each node's click"),
       set.nodes.map(card),
     ),
     !set.nodes.length && html("p", { class: "quiet" }, "It gave no child."),
@@ -201,12 +201,14 @@ function drawScreen(screen, rings = []) {
   const [width, height] = screen.size;
   const view = data.view ?? [0, 0, width, height];
   const unit = view[2] / 45;
-  const ring = ({ points, label }) => {
+  const ring = ({ points, label }, index) => {
     const [x, y] = points.at(-1);
+    // Towards the middle, and at two heights in turn, since siblings often click side by side.
+    const offset = (y < view[1] + view[3] / 2 ? 1 : -1) * (index % 2 ? 5 : 2.6) * unit;
     return [
       points.length > 1 && svg("polyline", { points: points.join(" ") }),
       svg("circle", { cx: x, cy: y, r: unit }),
-      label && svg("text", { x: x + 1.3 * unit, y, "font-size": 2.6 * unit }, label),
+      label && svg("text", { x, y: y + offset, "font-size": 2.6 * unit }, label),
     ];
   };
   return svg(
