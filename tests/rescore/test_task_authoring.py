@@ -139,7 +139,7 @@ def test_a_check_that_gives_no_score_is_an_error(env):
     write("large", evaluator=own("share", options={"out_of": 1}))
     broken, exits, forgets, large = results = replay("tasks", *env, status=1)
     assert [(each["status"], each["score"]) for each in results] == [("error", None)] * 4
-    assert "ZeroDivisionError: division by zero (checks.py, line 12)" in broken["error"]
+    assert "ZeroDivisionError: division by zero (checks.py, line 18)" in broken["error"]
     assert "Traceback" in broken["checks"][0]["output"]
     assert "SystemExit" in exits["error"]
     assert "returned None" in forgets["error"]
