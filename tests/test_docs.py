@@ -144,7 +144,7 @@ def test_the_readmes_four_jobs(follow, own_cache):
     assert "Not as expected: 0." in checked
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_tutorial_from_a_first_run_to_a_comparison(follow):
     simulated, _, _, desktop, _, dry, paid, stopped, resumed, clear, unclear = follow("tutorial.md")
     for quoted, printed in zip(blocks("tutorial.md", "text"), (simulated, clear, unclear), strict=True):

@@ -54,7 +54,7 @@ def test_a_run_goes_on_when_its_terminal_is_closed():
     assert (run.returncode, {task.status for task in read_summary(Path("run")).tasks}) == (0, {"scored"})
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_stopped_comparison_does_not_pay_again_for_shared_replies(server, tmp_path):
     server.answer = chat
     command = ["compare", toy.write_tasks(tmp_path / "toys", "aa"), *MODEL, "--vary=backup=max,mean"]
@@ -90,7 +90,7 @@ def test_a_simulated_comparison_takes_its_workers_with_it_and_resumes(number):
     assert max(variant["model_calls"] for variant in resumed) > 5_000
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_after_a_full_disk_each_command_can_be_tried_again(tmp_path):
     alpha("run", "sim:2", "--out=run")
     (tmp_path / "small").mkdir()

@@ -21,7 +21,7 @@ def rows(file):
     return list(csv.DictReader(Path(file).read_text().splitlines()))
 
 
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_the_same_seed_gives_the_same_figures_and_they_are_saved():
     line = "sim:40 --vary width=5,1 --vary max-calls=30,140 --json"
     first, again, other = (

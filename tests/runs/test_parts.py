@@ -113,7 +113,7 @@ async def test_a_secret_is_never_saved_or_shown_and_is_needed_again(run, out):
 
 
 @pytest.mark.usefixtures("own_folder")
-@pytest.mark.slow
+@pytest.mark.exhaustive
 def test_a_parts_setting_is_in_the_help_a_file_an_option_and_vary():
     toys = [toy.write_tasks(Path("toys"), "ab"), *TOY, "--judge", MINE]
     Path("run.toml").write_text(f'judge = "{MINE}"\nscale = 0.5')

@@ -57,6 +57,7 @@ def test_a_node_is_opened_and_typed_into_and_the_recording_replays():
 
 
 @pytest.mark.heavy
+@pytest.mark.exhaustive
 def test_a_submenu_that_opened_on_hovering_replays_and_closing_the_page_leaves():
     with opening("starter:tab-size", "--save", "mine.txt") as (process, address):
         with browsing(address) as screen:

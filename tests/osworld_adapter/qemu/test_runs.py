@@ -73,6 +73,7 @@ def test_a_search_solves_a_task_by_code(scratch):
     assert (task["score"], task["stop"], task["diverged"], task["forks"] > 0) == (1, "confirmed", 0, True)
 
 
+@pytest.mark.exhaustive
 def test_a_guest_reaches_the_internet_only_if_it_may_and_never_the_hosts_loopback(scratch):
     program = [sys.executable, "-m", "tests.osworld_adapter.qemu.reach", tiny_image()]
     own_network = ["unshare", "--net", *["--map-root-user"] * (os.geteuid() != 0)]

@@ -82,6 +82,7 @@ def test_every_offline_task_is_solved_and_the_result_folders_agree(server, oswor
     }
 
 
+@pytest.mark.exhaustive
 def test_a_task_that_passes_untouched_is_not_run_but_can_be_replayed():
     Path("free.json").write_text(
         json.dumps(task(command("echo a > ~/a"), evaluator=prints("cat ~/a", "a\n")))

@@ -118,6 +118,7 @@ def test_aws_is_told_to_end_each_vm_after_a_day_or_when_the_user_says(run, tmp_p
         ([PLACEHOLDER], (0, ["the task asks for a proxy, and ran without one"])),
     ],
 )
+@pytest.mark.exhaustive
 def test_a_task_gets_the_proxy_that_is_configured_or_else_a_warning(run, tmp_path, entries, outcome):
     (file := tmp_path / "cache/agent-alpha/osworld" / USUAL_FILE).parent.mkdir(parents=True)
     file.write_text(json.dumps(entries))

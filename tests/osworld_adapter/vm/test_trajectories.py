@@ -83,6 +83,7 @@ def both(tmp_path):
     return both
 
 
+@pytest.mark.exhaustive
 async def test_any_text_is_typed_as_we_typed_it(both):
     async def read(guest):
         await guest.act([Keys(keys=("ctrl+s",))])

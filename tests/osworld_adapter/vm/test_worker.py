@@ -146,6 +146,7 @@ async def test_a_file_opens_in_its_application_and_windows_are_activated_and_clo
         )
 
 
+@pytest.mark.exhaustive
 async def test_chromium_is_reached_through_its_port(scores, spec):
     config = [step("launch", command=["google-chrome", "--remote-debugging-port=1337"])]
     config += [step("launch", command=["socat", "tcp-listen:9222,fork", "tcp:localhost:1337"])]
