@@ -7,6 +7,7 @@ from alpha.export.truth import Truth
 from alpha.record import Record
 from alpha.store.findings import SUCCESS, was_audited
 from alpha.store.history import History
+from alpha.store.share import Share
 
 # A record's task, and whether its label was right, if that is known.
 Outcome = tuple[str, bool | None]
@@ -43,9 +44,6 @@ class PrecisionCounter:
 
 
 def precision(outcomes: list[Outcome]) -> Precision:
-    # SciPy takes a second to import.
-    from alpha.store.share import Share
-
     known = [(task, right) for task, right in outcomes if right is not None]
     share = Share.of(known)
     return Precision(

@@ -12,7 +12,6 @@ from alpha.report.timeline import Timeline, shown
 from alpha.search.calls import REVIEW, Called
 from alpha.search.events import Expanded, Reviewed
 from alpha.search.records import Observation, Proposal, Step, Verdict
-from alpha.store.findings import TaskAudit
 from alpha.store.history import History
 from alpha.store.siblings import Siblings, sibling_sets
 from alpha.store.summary import dollars, total_cost
@@ -43,7 +42,6 @@ def task_data(history: History) -> Json:
         "reviews": [*_reviews(history)],
         "iterations": history.tree.iterations,
         "chosen": history.chosen.id if history.chosen else None,
-        "successes": TaskAudit.of(history).successes,
         "view": _view(history),
         "scoresSteps": history.started.declared.scores_steps,
     }
@@ -56,7 +54,7 @@ def _reviews(history: History) -> Iterator[Json]:
     for event in history.events:
         iteration += isinstance(event, Expanded)
         if isinstance(event, Reviewed):
-            verdicts = [{"score": shown(each.score), "reason": each.reason} for each in event.verdicts]
+            verdicts = [*map(_verdict, event.verdicts)]
             yield {"after": iteration, "nodes": event.nodes, "verdicts": verdicts, **_spending(calls[number])}
             number += 1
 

@@ -122,7 +122,11 @@ class Report:
     def _write_task(self, file: Path, history: History, version: str, tasks: int, home: Path) -> None:
         row = Row(file.name, history.started, TaskResult.of(history), TaskAudit.of(history), _state(history))
         screenshots = quote(os.fsencode(os.path.relpath(self._run.resolve() / "screenshots", home.resolve())))
-        data = task_data(history) | {"screenshots": screenshots, "open": _opening(history, self._run)}
+        data = task_data(history) | {
+            "successes": row.audit.successes,
+            "screenshots": screenshots,
+            "open": _opening(history, self._run),
+        }
         place = {"number": int(file.stem), "count": tasks, "version": version}
         self._render(file, "task.html", row=row, history=history, data=data, **place)
         self._rows[file.name] = row

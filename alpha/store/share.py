@@ -4,8 +4,6 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable
 from typing import Self
 
-from scipy import stats
-
 from alpha.record import Record
 from alpha.store.statistics import Z, wilson
 
@@ -34,6 +32,9 @@ class Share(Record):
         # The effective size is smallest if each group's values are all the same.
         effective_size = count**2 / sum(len(each) ** 2 for each in groups)
         if variance > 1e-12:
+            # SciPy takes a second to import, and most exports have no audit to need it for.
+            from scipy import stats
+
             correction = freedom / len(groups) * (Z / stats.t.ppf(0.975, freedom)) ** 2
             effective_size = max(effective_size, min(correction * mean * (1 - mean) / variance, count))
         return cls(value=mean, interval=wilson(mean, effective_size), count=count)

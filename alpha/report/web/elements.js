@@ -23,7 +23,8 @@ const link = (node) => html("a", { href: `#${node.id}` }, `#${node.id} ${title(n
 let now = data.iterations;
 const atEnd = () => now === data.iterations;
 const childrenOf = (node) => node.children.filter((child) => child.iteration <= now);
-const lastExpanded = () => data.nodes[data.sets[now - 1]?.parent];
+const expandedIn = (iteration) => data.nodes[data.sets[iteration - 1]?.parent];
+const lastExpanded = () => expandedIn(now);
 const isFresh = (node) => node.iteration === now;
 const isLost = (node) => node.lostAt !== null && node.lostAt <= now;
 const isChosen = (node) => Boolean(node.chosen) && atEnd();

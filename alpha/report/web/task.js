@@ -51,7 +51,7 @@ function start() {
   function followAddress() {
     const number = new URLSearchParams(location.search).get("iteration") ?? "";
     const iteration = /^\d+$/.test(number) ? Math.min(number, data.iterations) : data.iterations;
-    const usual = (iteration === data.iterations && nodes[data.chosen]) || nodes[data.sets[iteration - 1]?.parent ?? 0];
+    const usual = (iteration === data.iterations && nodes[data.chosen]) || expandedIn(iteration) || nodes[0];
     const node = location.hash ? nodes[/^#(\d+)$/.exec(location.hash)?.[1]] : usual;
     select(node, node?.iteration > iteration ? data.iterations : iteration);
   }
@@ -75,8 +75,7 @@ function start() {
     pick(nodes[ids[0]]);
   });
   slider.addEventListener("input", () => {
-    const set = data.sets[slider.valueAsNumber - 1];
-    select(nodes[set?.parent ?? 0], slider.valueAsNumber);
+    select(expandedIn(slider.valueAsNumber) ?? nodes[0], slider.valueAsNumber);
     const rows = listed.filter(isFresh);
     for (const node of [rows.at(-1), rows[0]]) reveal(node);
   });
