@@ -6,6 +6,7 @@ import json
 import re
 import threading
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -246,8 +247,10 @@ class _Handler(BaseHTTPRequestHandler):
             **(headers or {}),
         }.items():
             self.send_header(name, str(value))
-        self.end_headers()
-        self.wfile.write(body)
+        # Its sender may have stopped waiting.
+        with suppress(ConnectionError):
+            self.end_headers()
+            self.wfile.write(body)
 
     def log_message(self, *_):
         pass

@@ -68,6 +68,9 @@ def _cautions(summary: Summary) -> Iterable[str]:
         "Unusable model replies": sum(spend.unusable_replies for spend in spends),
         "Model calls that failed": sum(spend.failed_calls for spend in spends),
         "Calls with no usage, which budgets count at an estimate": sum(s.estimated_calls for s in spends),
+        "Calls cancelled in flight, which may be billed beyond the cost": sum(
+            t.cancelled_calls for t in tasks
+        ),
         "Providers' safety checks": sum(spend.safety_checks for spend in spends),
         "Unscored nodes": sum(task.unscored for task in tasks),
         "Diverged restores": sum(task.diverged for task in tasks),
@@ -97,6 +100,7 @@ def _cautions(summary: Summary) -> Iterable[str]:
         yield f"Not all tasks had the same {' and '.join(summary.mixed_budgets)}."
     if summary.mixed_versions:
         yield f"Its tasks ran under versions {' and '.join(summary.mixed_versions)} of agent-alpha."
+    yield from (f"The {part} was edited partway through the run." for part in summary.mixed_code)
 
 
 def _next_steps(summary: Summary) -> Iterable[str]:

@@ -6,6 +6,7 @@ from typing import Any
 import openai
 from openai.types.chat import ChatCompletion
 
+from alpha.models import ollama
 from alpha.models.chat import Part, Picture, Prompt, Reply
 from alpha.models.settings import ModelSpec
 from alpha.search.calls import Usage
@@ -18,6 +19,7 @@ class ChatCompletions:
         self._sdk, self._spec, self._max_tokens = sdk, spec, max_tokens
         # Ollama ignores the newer name and Mistral refuses it. OpenAI's reasoning models insist on it.
         self._limit_name = "max_completion_tokens" if spec.provider == "azure" else "max_tokens"
+        self._context: int | None = None
 
     async def complete(self, prompt: Prompt, form: dict[str, Any] | None, count: int) -> list[Reply]:
         completion = await self._create(
@@ -37,6 +39,10 @@ class ChatCompletions:
         used = completion.usage
         counts = used and (used.prompt_tokens, used.completion_tokens, used.total_tokens)
         usage = read_usage(*counts, used.prompt_tokens_details) if used and counts else None
+        if usage and completion.system_fingerprint == ollama.FINGERPRINT:
+            self._context = self._context or await ollama.context_length(self._sdk, self._spec.name)
+            if self._context:
+                ollama.require_whole(prompt, usage.input_tokens, self._context)
         return [_reply(choice, _share(usage, index, len(choices))) for index, choice in enumerate(choices)]
 
     async def greet(self, sdk: openai.AsyncOpenAI) -> None:

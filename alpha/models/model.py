@@ -21,7 +21,7 @@ from alpha.models.rate_limiter import RateLimiter
 from alpha.models.retries import Retries, TimedOut
 from alpha.models.settings import ModelSettings, ModelSpec
 from alpha.replies.schema import strict_schema
-from alpha.search.calls import UNKNOWN_CALL, Call, Called, Estimate, Usage
+from alpha.search.calls import UNKNOWN_CALL, Call, Called, Cancelled, Estimate, Usage
 from alpha.search.settings import Budgets
 
 T = TypeVar("T")
@@ -164,8 +164,12 @@ class Model:
             return again
 
         async def draw(count: int) -> list[Reply]:
+            def cancelled() -> None:
+                for _ in range(count):
+                    call.cancel(Cancelled(key=call.key, estimate=self._estimate(prompt, "")))
+
             limits = min(settings.call_timeout, budget), settings.outage_minutes
-            retries = Retries(self.spec, self.limiter, self.client.greet, *limits, resend)
+            retries = Retries(self.spec, self.limiter, self.client.greet, *limits, resend, cancelled)
             return await retries.send(partial(send, prompt, count=count))
 
         started = time.monotonic()

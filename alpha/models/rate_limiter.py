@@ -13,7 +13,7 @@ from alpha.models.chat import AccountError
 from alpha.models.settings import CallLimits, ModelSpec
 from alpha.redaction import describe
 from alpha.search.budget import Spent
-from alpha.search.calls import Called, CallKey, Role
+from alpha.search.calls import Called, CallKey, Cancelled, Role
 from alpha.search.stopwatch import now
 
 # When one role's calls fail in this many tasks with no success between, the tasks are not to blame.
@@ -42,9 +42,12 @@ class RateLimiter:
         self._failing = defaultdict[Role, set[str]](set)
         self._announced = -math.inf
 
-    def count(self, called: Called) -> None:
-        if not called.cached:
-            self.spent.add(called)
+    def count(self, call: Called | Cancelled) -> None:
+        if isinstance(call, Cancelled):
+            self.spent.tokens += call.estimate.tokens
+            self.spent.dollars += call.estimate.dollars
+        elif not call.cached:
+            self.spent.add(call)
 
     def halt(self, reason: str) -> Halt:
         """Allow no more calls. The first reason given is the one that is reported."""
@@ -87,3 +90,5 @@ class RateLimiter:
                 yield
             except AccountError as error:
                 raise self.halt(f"the key or the account was refused ({error})") from None
+            except Halt as halt:
+                raise self.halt(str(halt)) from None

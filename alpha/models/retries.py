@@ -42,6 +42,8 @@ class Retries:
     outage_minutes: float
     resend: Callable[[TimedOut], bool]
     """Accounts for a request that timed out, and returns whether another may be sent."""
+    cancelled: Callable[[], None]
+    """Accounts for a request that was cancelled in flight."""
 
     async def send(self, request: Callable[[], Awaitable[T]]) -> T:
         """Raises `ModelError` if this request cannot be answered, and `Halt` if the provider stays down."""
@@ -70,6 +72,9 @@ class Retries:
         except TimeoutError:
             _LOG.warning("%s", message := f"{self.spec.model} gave no answer within {self.timeout:g} s")
             raise TimedOut(message) from None
+        except asyncio.CancelledError:
+            self.cancelled()
+            raise
         finally:
             slow.cancel()
 

@@ -18,6 +18,7 @@ from alpha.runs.config import Config, require_effect
 from alpha.runs.estimate import Estimate
 from alpha.runs.exporter import Exporter
 from alpha.runs.machines import Machines, ThisMachine
+from alpha.runs.own_code import code_hashes, require_unedited
 from alpha.runs.resume import matching, saved_prompts, with_saved_detections, with_saved_domains
 from alpha.runs.tasks import Source, refuse, select_tasks, unrunnable
 from alpha.runs.untouched import UntouchedScores
@@ -124,6 +125,9 @@ async def planned(tasks: Sources, config: Config, shared: Shared | None = None) 
         offered = (part.build(config) for part in config.parts if part.kind == "exporter")
         exporters = [exporter for exporter in offered if exporter.prepare(starts, out, saved)]
         await resources.check(start.spec.task for start in starts)
+        code = code_hashes(config, agent.policy)
+        require_unedited(out, saved.values(), code, retry=config.retry_errors)
+        starts = [start.model_copy(update={"code": code}) for start in starts]
         # A run that would start whatever this finds does not wait for it. It checks each task in its turn.
         if platform.check_untouched and not (saved or config.skip_unrunnable):
             async with machines.lease(platform) as leased:

@@ -17,7 +17,7 @@ from alpha.runs.outcome import conclude
 from alpha.runs.plan import Plan, Sources, planned
 from alpha.runs.resume import budget_changes, matching, require_secrets
 from alpha.runs.session import TaskSession
-from alpha.search.calls import Called
+from alpha.search.calls import Called, Cancelled
 from alpha.search.events import Setback
 from alpha.search.protocols import Fault
 from alpha.store.folder import add_tasks, open_run, saved_journals
@@ -122,6 +122,8 @@ class _Runner:
                 plan.limiter.count(called)
                 if plan.cache:
                     plan.cache.remember(called, plan.config)
+            for cancelled in history.cancelled:
+                plan.limiter.count(cancelled)
             self._note(id, history)
             status = history.ended.status
             if status == "interrupted" or (status == "error" and plan.config.retry_errors):
@@ -214,7 +216,7 @@ class _Runner:
             self._watch(history, event)
 
         def emit(event: Event) -> None:
-            if isinstance(event, Called):
+            if isinstance(event, Called | Cancelled):
                 limiter.count(event)
             writer.append(event)
 

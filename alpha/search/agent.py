@@ -53,6 +53,10 @@ class Policy(AgentPart):
     # One of its settings. If it has an entry point, giving that setting chooses this policy.
     implied_by: ClassVar[str | None] = None
 
+    def code_hashes(self) -> dict[str, str]:
+        # Those of the user's code that it runs in another process, once the run's resources are checked.
+        return {}
+
     def forget(self, task: Task) -> None:
         # Release whatever it holds for a task whose search has stopped.
         return

@@ -123,6 +123,17 @@ class Called(Record):
         return self.cost_usd == 0 and self.usage is None
 
 
+class Cancelled(Record):
+    """A request that was given up in flight, as on Ctrl-C. The provider may have billed it all the same.
+
+    It counts against the run's cap. It is in no task's budget or cost, which an interruption must not change.
+    """
+
+    event: Literal["cancelled"] = "cancelled"
+    key: CallKey
+    estimate: Estimate
+
+
 class Failed(Record):
     """A sample that gave no proposal, because the user's own agent failed. It is no model call."""
 
@@ -161,6 +172,7 @@ class Call:
     # Whether the budget is so nearly spent that a policy should make no call that it can do without.
     thrifty: bool = False
     fail: Callable[[Failed], None] = lambda failed: None
+    cancel: Callable[[Cancelled], None] = lambda cancelled: None
     # Whether the caller has shuffled the candidates itself, to measure the effect of their order.
     shuffled: bool = False
 

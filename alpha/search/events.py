@@ -3,7 +3,7 @@
 from typing import Literal
 
 from alpha.record import Record
-from alpha.search.calls import Called, Failed
+from alpha.search.calls import Called, Cancelled, Failed
 from alpha.search.records import Observation, Proposal, Reflection, Step, Verdict
 from alpha.search.stopwatch import Timed
 
@@ -135,5 +135,16 @@ class Lost(Record):
 
 
 SearchEvent = (
-    Rooted | Called | Failed | Expanded | Compared | Reviewed | Prepared | Restored | Setback | Lost | Timed
+    Rooted
+    | Called
+    | Cancelled
+    | Failed
+    | Expanded
+    | Compared
+    | Reviewed
+    | Prepared
+    | Restored
+    | Setback
+    | Lost
+    | Timed
 )

@@ -6,7 +6,7 @@ from typing import TypeVar
 
 from alpha.search.agent import Agent, Reflector, permitted, verdicts_of
 from alpha.search.budget import Budget
-from alpha.search.calls import Call, Called, CallKey, Role
+from alpha.search.calls import Call, Called, CallKey, Cancelled, Role
 from alpha.search.chunk import Chunk
 from alpha.search.copies import Copies
 from alpha.search.events import SearchEvent
@@ -75,11 +75,16 @@ class Questions:
         """`place` holds the key's `sample` and `round`, where they are not 0."""
         task, seed = self.task, self.settings.seed
         key = CallKey(task=task.id, seed=seed, node=node.id, role=role, expansion=node.expansions, **place)
-        return Call(task, key, self._record, told, self._claim, self.log.recall, self.flush, node)
+        hooks = self._claim, self.log.recall, self.flush
+        return Call(task, key, self._record, told, *hooks, node, cancel=self._cancel)
 
     def _claim(self) -> bool:
         self.admit()
         return self.budget.claim_call()
+
+    def _cancel(self, cancelled: Cancelled) -> None:
+        self.budget.release_call()
+        self.emit(cancelled)
 
     def _record(self, called: Called) -> None:
         self.budget.release_call()

@@ -15,17 +15,25 @@ from alpha.store.labels import Rollout, Value
 # Some evaluators measure similarity, and score a correct result slightly below 1.
 SUCCESS = 0.9
 
-Finding = Literal["solved", "not_found", "passed_over", "bad_restore", "unfinished", "not_audited"]
+Finding = Literal[
+    "solved", "not_found", "passed_over", "wrongly_confirmed", "bad_restore", "unfinished", "not_audited"
+]
 DESCRIPTIONS: dict[Finding, str] = {
     "solved": "solved",
     "not_found": "policy: no explored path succeeded",
     "passed_over": "judge: a path succeeded, and was passed over",
+    "wrongly_confirmed": "judge: it confirmed a path that fails, which ended the search",
     "bad_restore": "restore: a desktop did not repeat its path",
     "unfinished": "the search did not finish",
     "not_audited": "not audited",
 }
 Cause = Literal["policy", "judge", "restore"]
-CAUSES: dict[Finding, Cause] = {"not_found": "policy", "passed_over": "judge", "bad_restore": "restore"}
+CAUSES: dict[Finding, Cause] = {
+    "not_found": "policy",
+    "passed_over": "judge",
+    "wrongly_confirmed": "judge",
+    "bad_restore": "restore",
+}
 
 
 def ends(history: History) -> list[Node]:
@@ -122,7 +130,9 @@ def _finding(history: History, successes: list[Node]) -> Finding:
         return "passed_over"
     if any(node.id not in history.audit or history.audit[node.id].error for node in ends(history)):
         return "not_audited"
-    return "bad_restore" if history.audit[chosen.id].score is None else "not_found"
+    if history.audit[chosen.id].score is None:
+        return "bad_restore"
+    return "wrongly_confirmed" if history.stop == "confirmed" else "not_found"
 
 
 class Findings(Record):

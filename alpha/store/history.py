@@ -12,7 +12,7 @@ from alpha.envs.backend import Restore, TaskSpec
 from alpha.envs.inspection import Check
 from alpha.record import Record
 from alpha.redaction import Redacted
-from alpha.search.calls import Called, Failed, Role
+from alpha.search.calls import Called, Cancelled, Failed, Role
 from alpha.search.display import tree_as_html
 from alpha.search.events import Expanded, Restored, Rooted, SearchEvent, Setback, Stop, Travel
 from alpha.search.node import Node
@@ -75,6 +75,8 @@ class Started(Record):
     no_fork: str = ""
     prompts: dict[Role, str] = {}
     """Each role's instructions, the user's or the built-in ones, as they were written."""
+    code: dict[str, str] = {}
+    """A hash of the code of each of the user's own parts."""
     tasks: int | None = None
     """The number of tasks in the run, so that a missing journal is noticed."""
     added: bool = False
@@ -116,6 +118,7 @@ class Resumed(Record):
     declared: Declared
     restore: Restore
     no_fork: str = ""
+    code: dict[str, str] = {}
     task_file: tuple[str, ...] = ()
 
 
@@ -183,7 +186,8 @@ class History:
         self.travels: list[Travel] = []
         # Every call, even those of a tree that had to be given up.
         self.paid: list[Called] = []
-        # Their cost, which is None if that of any is unknown, and the roles that made them.
+        self.cancelled: list[Cancelled] = []
+        # The cost of `paid`, which is None if that of any is unknown, and the roles that made them.
         self.cost_usd: float | None = 0
         self.callers: set[Role] = set()
         # What is wrong with its saved files, if anything.
@@ -258,6 +262,8 @@ class History:
                 self.callers.add(event.key.role)
                 known = self.cost_usd is not None and event.cost_usd is not None
                 self.cost_usd = (self.cost_usd or 0) + (event.cost_usd or 0) if known else None
+            case Cancelled():
+                self.cancelled.append(event)
             case Failed():
                 self.failures.append(event)
             case Travel():

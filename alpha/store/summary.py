@@ -1,6 +1,7 @@
 """The figures of a run, which are all derived from its journals."""
 
 import math
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Literal
@@ -74,6 +75,8 @@ class TaskResult(Record):
     model_calls: int = 0
     cached_calls: int = 0
     cost_usd: float | None = 0
+    cancelled_calls: int = 0
+    """Requests that were in flight when the task was interrupted. They are in no other figure."""
     roles: dict[Role, Spend] = {}
     models: dict[Role, tuple[str, ...]] = {}
     """The models that each role called."""
@@ -129,6 +132,7 @@ class TaskResult(Record):
             model_calls=len(calls),
             cached_calls=sum(call.cached for call in calls),
             cost_usd=task_cost(history),
+            cancelled_calls=len(history.cancelled),
             roles={role: Spend.of([call for call in calls if call.key.role == role]) for role in roles},
             models={role: tuple(sorted({c.model for c in calls if c.key.role == role})) for role in roles},
             # A root is observed after a reset, too.
@@ -168,6 +172,8 @@ class Summary(Record):
     """The budgets that were changed partway, so that some tasks had more than others."""
     mixed_versions: tuple[str, ...] = ()
     """The versions of agent-alpha that ran its tasks, if there were several."""
+    mixed_code: tuple[str, ...] = ()
+    """The user's own parts that were edited partway, so that its tasks ran different code."""
     stopped: str | None = None
     """Why the run halted before its end."""
     tasks: tuple[TaskResult, ...]
@@ -178,6 +184,7 @@ class Summary(Record):
         configs = [start.config for start in starts if start.spec.branching]
         mixed = (name for name in Budgets.model_fields if len({getattr(c, name) for c in configs}) > 1)
         versions = sorted({start.version for start in starts})
+        code = Counter(name for name, _ in {part for start in starts for part in start.code.items()})
         return cls(
             out=out,
             protocol=_protocol(started),
@@ -187,6 +194,7 @@ class Summary(Record):
             models={role: _model(role, part, tasks) for role, part in started.declared.roles.items()},
             mixed_budgets=tuple(mixed),
             mixed_versions=tuple(versions) if len(versions) > 1 else (),
+            mixed_code=tuple(sorted(name for name, editions in code.items() if editions > 1)),
             tasks=tasks,
         )
 

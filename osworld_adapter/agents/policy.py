@@ -1,5 +1,6 @@
 """The policy `agent`: the user's own agent proposes each step, unmodified and in processes of its own."""
 
+import asyncio
 import hashlib
 import re
 import shutil
@@ -40,6 +41,7 @@ class AgentPolicy(Policy):
     implied_by = "agent"
     _first: Process
     _threads: list[str]
+    _hash: str
 
     def __init__(self, resources: Resources) -> None:
         super().__init__(resources)
@@ -69,12 +71,18 @@ class AgentPolicy(Policy):
             self._failed(live, error)
         except OutOfCalls:
             pass
+        except asyncio.CancelledError:
+            live.cancel()
+            raise
         else:
             self._limiter.note_outcome(call.key, None)
             return proposal
         finally:
             live.abandon()
         return None
+
+    def code_hashes(self) -> dict[str, str]:
+        return {f"agent {self.settings.agent}": self._hash}
 
     def forget(self, task: Task) -> None:
         if memory := self._memories.pop(task.id, None):
@@ -175,7 +183,7 @@ class AgentPolicy(Policy):
                 place = "".join(f" ({file}, {line})" for file, line in places[-1:])
                 problem = self._shown(f"{error}{place}")
                 raise InputError(f"Cannot build the agent {name} in {found}: {problem}") from None
-            self._threads, self.acts = loaded["threads"], self._declared["acts"]
+            self._threads, self._hash, self.acts = loaded["threads"], loaded["hash"], self._declared["acts"]
             for host in self._declared["uncounted"]:
                 self._warnings.give_once(UNCOUNTED, host)
             if self._declared["action_space"] == "computer_13":

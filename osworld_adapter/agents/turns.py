@@ -13,7 +13,7 @@ from alpha.models.connection import refuses_account
 from alpha.models.settings import ModelSettings, ModelSpec
 from alpha.record import Record
 from alpha.redaction import without_secrets, without_setting
-from alpha.search.calls import Call, Called, Usage
+from alpha.search.calls import UNKNOWN_CALL, Call, Called, Cancelled, Usage
 from alpha.search.records import Observation, Proposal
 from osworld_adapter.agents.actions import action_of
 from osworld_adapter.agents.process import AgentFailed, Json
@@ -122,6 +122,11 @@ class LiveTurn:
                 answer = state_of(self.observation, self.password)
         self.turn.answers.append(_hidden(answer, self.password))
         return answer
+
+    def cancel(self) -> None:
+        while self._open:
+            _, (_, called, _) = self._open.popitem()
+            self.call.cancel(Cancelled(key=called.key, estimate=UNKNOWN_CALL))
 
     def abandon(self) -> None:
         """A request that is still under way may be billed."""

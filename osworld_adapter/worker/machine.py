@@ -16,7 +16,14 @@ from .checks import Checks, register_own
 from .downloads import copy_downloads
 from .error_log import ErrorLog
 from .own_check import OwnChecks
-from .providers import HOSTED, ExternalProvider, allocation_lock, prepare_provider, publish_on_loopback
+from .providers import (
+    HOSTED,
+    AwsTimers,
+    ExternalProvider,
+    allocation_lock,
+    prepare_provider,
+    publish_on_loopback,
+)
 from .proxies import drop_placeholders
 from .set_up_commands import SetUpCommands
 from .snapshots import SnapshotError, Verb, snapshot
@@ -46,6 +53,7 @@ class Machine:
         self._scratch = Path(settings["scratch"])
         self._errors = ErrorLog()
         logging.getLogger("desktopenv").addHandler(self._errors)
+        self._timers = AwsTimers() if self._provider_name == "aws" else None
         self._external = ExternalProvider()
         self._env: Any = None
         self._commands = SetUpCommands()
@@ -72,6 +80,7 @@ class Machine:
             _require_answer(env.controller.http_server)
         warnings = [f"a set-up command timed out, and the task went on: {command}" for command in slow]
         warnings += map(set_up_warning, self._commands.take_failures())
+        warnings += self._timers.take_warnings() if self._timers else []
         if task.get("proxy") and not env.enable_proxy:
             warnings.append("the task asks for a proxy, and ran without one")
         self._share_downloads()

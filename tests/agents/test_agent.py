@@ -136,6 +136,29 @@ async def test_a_resumed_search_pays_for_no_call_twice(server, run):
     assert [*map(done_in, server.requests)] == [[], ["a"], ["a", "a"]]
 
 
+async def test_a_request_that_is_cancelled_in_flight_leaves_the_cost_known(server, run):
+    server.latency = 5
+    running = asyncio.create_task(run(search="greedy", max_steps=1))
+    await asyncio.to_thread(wait_for, lambda: server.requests)
+    running.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await running
+    server.latency = 0
+    result, _ = await run(search="greedy", max_steps=1)
+    assert (result.cancelled_calls, result.model_calls, result.roles["policy"].estimated_calls) == (1, 1, 0)
+
+
+async def test_an_edited_agent_is_not_resumed():
+    agent = "class Agent:\n    def predict(self, instruction, obs):\n        return '', ['{}']\n"
+    config = settings_for("Agent", search="greedy").model_copy(update={"agent": "edited:Agent"})
+    Path("edited.py").write_text(agent.format("DONE"))
+    for _ in range(2):
+        await alpha.run_async(toy.write_tasks(Path("toys"), "a"), config)
+    Path("edited.py").write_text(agent.format("FAIL"))
+    with pytest.raises(InputError, match="The agent edited:Agent had other code"):
+        await alpha.run_async("toys", config)
+
+
 async def test_an_interrupted_step_reuses_its_reply(server, run):
     await run(search="greedy", max_steps=2)
     cut_after_the_last_call()

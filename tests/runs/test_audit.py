@@ -18,6 +18,11 @@ class Contrary(toy.Reader):
         return [Verdict(score=0.3 * ("b" in toy.shown(c[-1].observation)) + 0.1) for c in chunks]
 
 
+class Credulous(toy.Reader):
+    async def judge(self, call, path, chunks):
+        return [Verdict(score=float(bool(path.then(chunk).ending))) for chunk in chunks]
+
+
 class Fickle(toy.Backend):
     """Its desktops do what the file `mood` says."""
 
@@ -75,6 +80,13 @@ def test_it_tells_a_path_that_was_passed_over_from_none_and_changes_no_score():
     assert {toy.shown(history.tree.nodes[id].observation) for id in report["tasks"][0]["successes"]} == {"ab"}
     assert stored() == before
     assert "That is no result" in alpha("audit", "run").stdout
+
+
+@pytest.mark.slow
+def test_a_search_that_ended_on_a_false_done_is_the_judges_failure():
+    search("ab", flags=["--judge", f"{__name__}:Credulous"])
+    report = audit()
+    assert (findings(report), report["causes"]["judge"]) == (["wrongly_confirmed"], 1)
 
 
 @pytest.mark.slow

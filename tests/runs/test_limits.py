@@ -11,6 +11,7 @@ from alpha.models.settings import CallLimits, ModelSpec
 from alpha.search.stopwatch import now
 from tests import clock, toy
 from tests.command import TOY, alpha
+from tests.processes import wait_for
 from tests.runs.models import MODELS, chat, findings, varied
 
 WORDS = ("ab", "ba", "aab", "abb", "bab", "bba")
@@ -109,6 +110,26 @@ async def test_the_cap_is_passed_only_by_calls_in_flight_and_can_be_raised(
     summary = await run(*WORDS, **settings, **{cap: 1000 * call})
     assert (summary.stopped, sum(task.model_calls for task in summary.tasks)) == (None, len(server.requests))
     await run(*WORDS, **MODELS, out=tmp_path / "unbroken")
+    assert findings(out) == findings(tmp_path / "unbroken")
+
+
+@pytest.mark.parametrize(("parallel_calls", "sent"), [(None, 3), (1, 1)])
+async def test_calls_that_are_cancelled_in_flight_are_listed_and_count_against_the_cap_alone(
+    run, out, server, tmp_path, parallel_calls, sent
+):
+    server.answer, server.latency, settings = varied, 5, MODELS | {"parallel_calls": parallel_calls}
+    running = asyncio.create_task(run("ab", **settings, max_calls=9))
+    await asyncio.to_thread(wait_for, lambda: len(server.requests) == sent)
+    running.cancel()
+    with pytest.raises(asyncio.CancelledError):
+        await running
+    server.latency = 0
+    assert "cap_tokens" in (await run("ab", **settings, max_calls=9, cap_tokens=100)).stopped
+    assert len(server.requests) == sent
+    [task] = (await run("ab", **settings, max_calls=9)).tasks
+    assert (task.cancelled_calls, task.model_calls) == (sent, len(server.requests) - sent)
+    assert task.cost_usd == pytest.approx(task.model_calls * CALL_USD)
+    await run("ab", **settings, max_calls=9, out=tmp_path / "unbroken")
     assert findings(out) == findings(tmp_path / "unbroken")
 
 

@@ -1,7 +1,9 @@
 """Import, build and ask the agent, as OSWorld's runners do."""
 
+import hashlib
 import inspect
 import logging
+import os
 import pkgutil
 import random
 import sys
@@ -9,6 +11,7 @@ import threading
 import time
 from collections.abc import Callable
 from enum import Enum
+from pathlib import Path
 from typing import Any
 
 from . import traffic
@@ -34,7 +37,8 @@ class Agent:
         if not callable(self._factory):
             raise TypeError(f"{name} is neither a class nor a function")
         others = (each for each in threading.enumerate() if each is not threading.current_thread())
-        return {"threads": [each.name for each in others]}
+        source = Path(sys.modules[name.partition(":")[0]].__file__ or os.devnull).read_bytes()
+        return {"threads": [each.name for each in others], "hash": hashlib.sha256(source).hexdigest()}
 
     def build(self, arguments: Json, screen: "list[int]") -> Json:
         self._env = Env(*screen)

@@ -101,7 +101,7 @@ def test_aws_is_told_to_end_each_vm_after_a_day_or_when_the_user_says(run, tmp_p
     elif where == ".env":
         (folder := tmp_path / "cache/agent-alpha/osworld").mkdir(parents=True)
         (folder / ".env").write_text("DEFAULT_TTL_MINUTES=120\n")
-    run(
+    done = run(
         "aws",
         "--width 2 --iterations 1" if where == "nowhere" else "--search greedy --max-steps 1",
         **variables,
@@ -109,6 +109,14 @@ def test_aws_is_told_to_end_each_vm_after_a_day_or_when_the_user_says(run, tmp_p
     ends = [datetime.fromisoformat(f"{line[3:-1]}Z") for line in (tmp_path / "timers").read_text().split()]
     assert len(ends) >= len(fleet.everyone(tmp_path))
     assert {round((end - datetime.now(UTC)).total_seconds() / 3600) for end in ends} == {hours}
+    assert json.loads(done.stdout)["tasks"][0]["warnings"] == []
+
+
+@pytest.mark.exhaustive
+def test_a_vm_on_aws_that_got_no_timer_gives_a_warning(run):
+    done = run("aws", "--search greedy --max-steps 1", **AWS | {"ENABLE_TTL": "true"})
+    [warning] = json.loads(done.stdout)["tasks"][0]["warnings"]
+    assert "had no timer" in warning
 
 
 @pytest.mark.parametrize(
