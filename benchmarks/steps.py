@@ -47,7 +47,8 @@ from worker import machine, package
 settings, address, tree, codes = json.loads(input()), sys.argv[2], sys.argv[3] == "True", sys.argv[4:]
 package.prepare(settings)
 vm = machine.Machine(settings)
-vm.reset({"id": "t", "instruction": "", "evaluator": {"func": "infeasible"}}, address)
+task = {"id": "t", "instruction": "", "evaluator": {"func": "infeasible"}}
+vm.reset(task, address, {"python": sys.executable, "folders": ["."]})
 vm._env.require_a11y_tree = tree
 started = time.monotonic()
 for code in codes:

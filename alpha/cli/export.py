@@ -61,7 +61,7 @@ def _lines(made: dataset.Export) -> Iterator[str]:
     yield f"Saved in {made.path}"
 
 
-def _labels(what: str, labels: dataset.Labels) -> str:
+def _labels(what: str, labels: dataset.LabelCounts) -> str:
     line = f"Labels of the {what}: {labels.judge:,} by the judge, {labels.evaluator:,} by the evaluator."
     more = f" Left out: {labels.withheld:,} that the judge passed, against a true score or a failed restore."
     return line + more if labels.withheld else line

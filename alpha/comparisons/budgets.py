@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from alpha.errors import InputError
 from alpha.runs.config import Config
-from alpha.runs.estimate import Estimate
+from alpha.runs.estimate import WorkEstimate
 from alpha.runs.plan import Plan
 from alpha.runs.resume import budget_changes
 from alpha.search.settings import BUDGETS, PAPER_CALLS
@@ -28,7 +28,7 @@ def equal_budget(configs: Collection[Config]) -> dict[str, int]:
 def few_expansions(name: str, plan: Plan) -> Iterator[str]:
     """A note, if a variant's calls end its search before it has had a chance."""
     calls = plan.config.max_calls
-    each = Estimate(plan.config, plan.config, plan.strategy, plan.agent).calls_per_iteration
+    each = WorkEstimate(plan.config, plan.config, plan.strategy, plan.agent).calls_per_iteration
     if calls and calls < FEW_EXPANSIONS * each:
         yield (
             f"{name} takes up to {each:,} calls for an expansion, so {calls:,} calls may buy only "

@@ -55,7 +55,7 @@ def _mixture(source: str, seeds: Sequence[Run]) -> str | None:
     starts = [start for run in seeds for start in run if start.spec.branching]
     harmless = {"seed", *(name for start in starts for name in start.declared.may_change)}
     ignored = harmless - Budgets.model_fields.keys()
-    settings = [{**dict(start.config), "prompts": start.prompts} for start in starts]
+    settings = [{**dict(start.config), "prompts": start.prompts, "code": start.code} for start in starts]
     mixed = [name for name in _differing(settings) if name not in ignored]
     return f"not all the tasks of {source} had the same {' and '.join(mixed)}" if mixed else None
 
@@ -68,6 +68,9 @@ def _differences(runs: Sequence[Run]) -> Iterator[str]:
     for role in sorted({role for start in usual for role in start.prompts}):
         if len({start.prompts[role] for start in usual if role in start.prompts}) > 1:
             yield f"The {role}'s prompt differs."
+    yield from (
+        f"The code of the {part} differs." for part in _differing([{**start.code} for start in usual])
+    )
 
 
 def _differing(settings: Sequence[dict[str, object]]) -> dict[str, list[str]]:

@@ -35,7 +35,7 @@ PLAIN_POLICY = {**dict.fromkeys(_UNSET), "grounder_coordinates": "pixels"}
 Filter = ByJudge | ByEvaluator
 
 
-class Labels(Record):
+class LabelCounts(Record):
     """How many trajectories or pairs have their label from each source."""
 
     judge: int
@@ -55,8 +55,8 @@ class Export(Record):
     trajectories: int
     steps: int
     pairs: int
-    trajectory_labels: Labels
-    pair_labels: Labels
+    trajectory_labels: LabelCounts
+    pair_labels: LabelCounts
     trajectory_precision: Precision
     """Of the judge's filter, whichever was used, before true scores overruled it."""
     pair_precision: Precision
@@ -79,8 +79,8 @@ class _Folder:
             print(json.dumps(record), file=file)
         self.records += 1
 
-    def labels(self) -> Labels:
-        return Labels(**{name: self.counts[name] for name in Labels.model_fields})
+    def labels(self) -> LabelCounts:
+        return LabelCounts(**{name: self.counts[name] for name in LabelCounts.model_fields})
 
 
 def export(run: Path, out: Path, source: Source, judge: ByJudge, overrides: dict[str, object]) -> Export:

@@ -14,7 +14,7 @@ from alpha.models.resources import Resources
 from alpha.record import Record
 from alpha.replies.proposals import MAX_TARGETS
 from alpha.rescore.environment import forks_where_possible, scoring_pool
-from alpha.rescore.rollouts import FIRST_ROUND, Rollouts
+from alpha.rescore.rollouts import FIRST_ROUND, SiblingRollouts
 from alpha.rescore.saved_models import only_the_role
 from alpha.runs.agent import build_part
 from alpha.runs.assembly import changeable, settings_of
@@ -135,7 +135,7 @@ class Labelling:
         spec, elements = history.started.located(self.run), bool(history.tree.root.observation.elements)
         async with scoring_pool(self.backend, self.platform, self.config, spec, elements=elements) as pool:
             limits = self.config.max_steps, self.most
-            rollouts = Rollouts(history, pool, self.policy, self.resources.limiter, *limits, save)
+            rollouts = SiblingRollouts(history, pool, self.policy, self.resources.limiter, *limits, save)
             for ids in sets:
                 await rollouts.label([history.tree.nodes[id] for id in ids])
                 watch(spec.task.id)

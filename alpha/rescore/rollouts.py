@@ -30,7 +30,7 @@ class NoProposal(Exception):
 
 
 @dataclass
-class Rollouts:
+class SiblingRollouts:
     history: History
     pool: Pool
     policy: Policy

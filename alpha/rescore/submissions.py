@@ -28,18 +28,17 @@ class Spending:
     """What one task had spent after each number of iterations."""
 
     def __init__(self, history: History, by: Measure) -> None:
-        spent, self._by = Spent(), by
-        self.amounts: list[float] = [0]
+        self._by = by
         # A single rollout stops before a chunk that it does not expect to afford.
         self._chunk = None if history.started.declared.branches else history.started.config.chunk
-        self._spent = [Spent()]
+        spent, self._spent = Spent(), [Spent()]
         for event in history.events:
             spent.add(event)
             if isinstance(event, Expanded):
-                self.amounts.append(getattr(spent, by))
                 self._spent.append(replace(spent))
         # A comparison of whole paths comes after the last iteration.
-        self.amounts[-1] = getattr(spent, by)
+        self._spent[-1] = spent
+        self.amounts: list[float] = [getattr(each, by) for each in self._spent]
 
     def iterations_for(self, budget: float) -> int:
         """As in `Budget`, calls never exceed their limit, and the others are checked between iterations."""

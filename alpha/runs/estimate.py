@@ -31,7 +31,7 @@ POINT_TOKENS = 20
 REVIEWS_PER_REFLECTION = 3
 
 
-class Estimate:
+class WorkEstimate:
     """The calls and cost of one task under `strategy`, with the budgets in `limits`."""
 
     def __init__(self, config: Config, limits: SearchSettings, strategy: Strategy, agent: Agent) -> None:

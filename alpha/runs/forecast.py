@@ -4,7 +4,7 @@ import math
 from collections import Counter
 
 from alpha.record import Record
-from alpha.runs.estimate import Estimate
+from alpha.runs.estimate import WorkEstimate
 from alpha.runs.plan import Plan
 from alpha.search.settings import SPENDING
 from alpha.store.folder import saved_journals
@@ -65,7 +65,7 @@ class _Task:
     def __init__(self, plan: Plan, branching: bool) -> None:
         start = next(start for start in plan.starts if start.spec.branching == branching)
         config, platform, strategy = start.config, plan.platform, plan.strategy_for(start.spec)
-        self.estimate = estimate = Estimate(plan.config, config, strategy, plan.agent)
+        self.estimate = estimate = WorkEstimate(plan.config, config, strategy, plan.agent)
         self.envs: int = config.envs
         work = estimate.work
         # Environments beyond an expansion's own look ahead while the judge thinks, and may guess wrong.

@@ -15,7 +15,7 @@ from alpha.models.rate_limiter import RateLimiter
 from alpha.models.resources import Resources
 from alpha.runs.agent import build_agent, declared
 from alpha.runs.config import Config, require_effect
-from alpha.runs.estimate import Estimate
+from alpha.runs.estimate import WorkEstimate
 from alpha.runs.exporter import Exporter
 from alpha.runs.machines import Machines, ThisMachine
 from alpha.runs.own_code import code_hashes, require_unedited
@@ -154,7 +154,7 @@ async def planned(tasks: Sources, config: Config, shared: Shared | None = None) 
 def _warnings(config: Config, strategy: Strategy, agent: Agent, platform: Platform) -> Iterator[str]:
     if agent.judge.uses_desktop and strategy.branches and config.envs == 1 and platform.restore == "replay":
         yield ONE_DESKTOP
-    if (steps := Estimate(config, config, strategy, agent).longest_path) < config.max_steps:
+    if (steps := WorkEstimate(config, config, strategy, agent).longest_path) < config.max_steps:
         preset = ", or use --preset long" * strategy.scores_steps
         yield (
             f"This budget cannot take a path beyond step {steps:,}, although max_steps is "
@@ -214,7 +214,7 @@ def _paths_to(spec: TaskSpec, out: Path) -> tuple[str, ...]:
 
 def _check_budget(config: Config, strategy: Strategy, agent: Agent) -> None:
     """A budget that cannot be measured, or that pays for no step, would give a figure that means nothing."""
-    estimate = Estimate(config, config, strategy, agent)
+    estimate = WorkEstimate(config, config, strategy, agent)
     prices = [estimate.prices[role] for role, usage in estimate.usage.items() if usage.input_tokens]
     for name in ("max_dollars", "cap_dollars"):
         if getattr(config, name) and None in prices:

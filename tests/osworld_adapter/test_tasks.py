@@ -73,6 +73,11 @@ def test_a_file_in_a_folder_is_not_passed_over_unless_it_only_lists_the_others(t
         load(tmp_path)
 
 
+def test_a_web_task_is_told_which_environment_it_needs(tmp_path):
+    with pytest.raises(InputError, match="Give --env browser"):
+        load(write(tmp_path / "a.json", {"instruction": "Go.", "url": "a.html", "expect": {"text": "a"}}))
+
+
 def test_a_task_cannot_be_in_two_domains(tmp_path):
     for domain in ("os", "gimp"):
         write(tmp_path / f"examples/{domain}/t.json", task())

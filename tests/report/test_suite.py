@@ -16,7 +16,7 @@ pytestmark = pytest.mark.heavy
 
 # By domain and id: the word that the agent is told to spell, and the one that the evaluator wants.
 TASKS = {
-    "gimp": {"solved": ("ab", "ab"), "missed": ("os", "x"), "overshot": ("ab", "a")},
+    "gimp": {"solved": ("ab", "ab"), "missed": ("osos", "x"), "overshot": ("ab", "a")},
     "os": {"first": ("ba", "ba"), "second": ("b", "x")},
     "vlc": {"broken": ("c", "c"), "late": ("cd", "cd")},
 }
@@ -91,7 +91,7 @@ def listed(page):
         ("0.00", ["missed", "overshot", "second"]),
         ("  VLC, os   Solved", ["first", "late"]),
         ("1 os", ["first"]),
-        ("judge", ["overshot"]),
+        ("judge", ["overshot", "second"]),
         ("error", ["broken"]),
         ("shot ab", ["overshot"]),
         ("$0", []),
@@ -101,6 +101,20 @@ def test_a_word_that_names_a_domain_outcome_cause_or_score_means_that(index, que
     index.get_by_role("searchbox").fill(query)
     expect(listed(index)).to_have_text(ids)
     expect(index.get_by_role("status")).to_contain_text(f"{len(ids)} of 7 tasks")
+
+
+def test_next_and_previous_follow_the_filter_and_the_order(index):
+    index.get_by_role("searchbox").fill("failed gimp")
+    index.get_by_role("button", name="Task").click(click_count=2)
+    index.get_by_role("link", name="overshot").click()
+    for link, task in (("Next", "missed"), ("Previous", "overshot")):
+        index.get_by_role("link", name=link).click()
+        expect(index.locator("nav .grow")).to_have_text(task)
+    index.locator("a[rel=index]").click()
+    expect(listed(index)).to_have_text(["overshot", "missed"])
+    index.get_by_role("link", name="missed").click()
+    index.get_by_role("link", name="Next").click()
+    expect(index).to_have_url(re.compile(r"index\.html\?q=failed\+gimp&sort=-task$"))
 
 
 def test_the_filter_and_the_order_survive_back_and_a_reload(index):

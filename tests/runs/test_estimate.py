@@ -5,7 +5,7 @@ import pytest
 import alpha
 from alpha import Config, Resources
 from alpha.runs.agent import build_agent
-from alpha.runs.estimate import Estimate
+from alpha.runs.estimate import WorkEstimate
 from alpha.runs.forecast import Forecast
 from alpha.runs.plan import planned
 from alpha.runs.registry import installed
@@ -18,7 +18,7 @@ JUDGES = [part.name for part in installed("judge") if part.cls.uses_model and no
 async def estimate(**settings):
     config = Config(**settings)
     async with aclosing(Resources(config)) as resources:
-        return Estimate(config, config, config.build("search"), build_agent(config, resources))
+        return WorkEstimate(config, config, config.build("search"), build_agent(config, resources))
 
 
 @pytest.mark.parametrize(

@@ -15,12 +15,12 @@ def answer(tokens):
 
 
 def loaded(context):
-    return Page(json.dumps({"models": [{"name": "smol:latest", "context_length": context}]}).encode())
+    return Page(json.dumps({"models": [{"name": "stand-in:latest", "context_length": context}]}).encode())
 
 
 @pytest.fixture
 def greedy(run, server):
-    settings = {"model": "openai/smol", "base_url": f"{server.url}/v1", "api_key_env": "OPENAI_API_KEY"}
+    settings = {"model": "openai/stand-in", "base_url": f"{server.url}/v1", "api_key_env": "OPENAI_API_KEY"}
     return lambda: run("ab", **MODELS | settings, search="greedy")
 
 

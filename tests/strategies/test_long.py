@@ -140,6 +140,12 @@ def test_a_mistake_that_the_judge_sees_three_steps_late_is_found(dedup):
     assert (result.score, forks(history)[0]) == (1, 12)
 
 
+def test_a_preset_that_would_have_no_effect_is_refused():
+    config = Config(search="long", preset="adaptive")
+    with pytest.raises(InputError, match="is one of mcts"):
+        config.build("search")
+
+
 def test_chunks_are_refused():
     with pytest.raises(InputError, match="chunk has to be 1"):
         run(chunk=2)

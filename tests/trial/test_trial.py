@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from alpha import Config, read_run, run, run_async
+from alpha import Config, judge, read_run, run, run_async
 from alpha.trial.judges import JudgeChoices, build_judges
 from judges.self_consistency import SelfConsistencyJudge
 from tests import toy
@@ -245,6 +245,11 @@ def test_after_editing_one_of_two_prompts_a_trial_makes_half_the_calls(server, p
 
 
 @pytest.mark.slow
+def test_in_python_judge_model_is_one_more_model(server, paid_for):
+    judge("run", models=["openai/stand-in"], judge_model="openai/gpt-5.4-mini", sets=1, orders=1)
+    assert sorted(request.body["model"] for request in server.requests) == ["gpt-5.4-mini", "stand-in"]
+
+
 def test_each_model_is_tried_and_a_second_server_is_not_dropped_in_silence(server, paid_for):
     _, judges = trial(
         "--judge-prompt",

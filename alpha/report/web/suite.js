@@ -57,7 +57,18 @@ function order() {
   table.tBodies[0].append(...rows.toSorted((a, b) => sign * compare(a.cells[column], b.cells[column])));
 }
 
-const rememberView = () => remember({ ...Object.fromEntries(new FormData(form)), sort });
+const view = () => ({ ...Object.fromEntries(new FormData(form)), sort });
+
+function rememberView() {
+  remember(view());
+  linkTasks();
+}
+
+/** A task's page is told the filter and the order, so that it can lead back to them. */
+function linkTasks() {
+  const list = String(queryOf(view()));
+  for (const link of table.tBodies[0].querySelectorAll("a")) link.search = queryOf({ list });
+}
 
 form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("input", () => {
@@ -81,3 +92,16 @@ for (const menu of menus) {
 form.q.value = asked.get("q") ?? "";
 filter();
 order();
+linkTasks();
+
+// A task's Next and Previous lead here, since only this page knows which tasks the filter leaves.
+addEventListener("load", () => {
+  const origin = asked.get("after") ?? asked.get("before");
+  if (!origin) return;
+  const links = [...table.tBodies[0].querySelectorAll("a")];
+  if (asked.has("before")) links.reverse();
+  const from = links.findIndex((link) => link.pathname.endsWith(`/${origin}`));
+  const next = links.slice(from + 1).find((link) => !link.closest("tr").hidden);
+  if (next) location.replace(next.href);
+  else rememberView();
+});

@@ -3,6 +3,16 @@
 
 // A tree of no more nodes than this starts unfolded.
 const FEW_NODES = 40;
+// The filter and the order of the list of tasks that the reader came from.
+const list = asked.get("list") ?? "";
+
+function linkToList() {
+  const here = location.pathname.split("/").at(-1);
+  for (const [rel, step] of Object.entries({ index: {}, prev: { before: here }, next: { after: here } })) {
+    const query = queryOf({ ...Object.fromEntries(new URLSearchParams(list)), ...step });
+    Object.assign(document.querySelector(`a[rel=${rel}]`), { href: `index.html?${query}`, hidden: false });
+  }
+}
 
 function start() {
   const { nodes } = data;
@@ -26,7 +36,7 @@ function start() {
     rowOf(selected)?.setAttribute("aria-selected", true);
     tree.setAttribute("aria-activedescendant", rowOf(selected)?.id ?? "");
     const state = { opened: [...opened], folding: folding.checked };
-    remember({ iteration: atEnd() ? "" : now }, selected ? `#${selected.id}` : location.hash, state);
+    remember({ list, iteration: atEnd() ? "" : now }, selected ? `#${selected.id}` : location.hash, state);
   }
 
   /** The tree is drawn again only if it must be, since a large one takes a while. */
@@ -103,4 +113,5 @@ function drawMoment() {
     .replaceChildren(...(node ? [`Added ${added} ${added === 1 ? "node" : "nodes"} below `, link(node)] : ["Before the search"]));
 }
 
+if (list) linkToList();
 if (data.nodes.length) start();

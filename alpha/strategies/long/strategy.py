@@ -44,6 +44,10 @@ class Long(Strategy):
 
     def __init__(self, config: Any) -> None:
         super().__init__(config)
+        if self.settings.preset != "long":
+            raise InputError(
+                f"The preset {self.settings.preset} is one of mcts, and not of the strategy long."
+            )
         if config.chunk > 1:
             raise InputError("The strategy long goes back to single steps, so chunk has to be 1.")
 
