@@ -29,6 +29,7 @@ def compare_saved(sources: Sequence[str]) -> Comparison:
                 notes.append(f"{folder} has not finished {left} of its {len(tasks)} tasks.")
             seeds.append([start for start, _ in finished])
             summaries.append(Summary.of(seeds[-1], (result for _, result in finished), folder))
+            notes += [f"The {part} was edited partway through {folder}." for part in summaries[-1].mixed_code]
         compared.append(
             VariantRuns(source, {}, summaries, _mixture(source, seeds), [run[0].config.seed for run in seeds])
         )

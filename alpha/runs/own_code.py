@@ -1,19 +1,14 @@
 """Notice that a user's own part has been edited, so that the old code's results do not pass for the new's."""
 
-import ast
 import hashlib
-import inspect
-import sys
-from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from alpha.errors import InputError
 from alpha.runs.config import Config
+from alpha.runs.source import source_of
 from alpha.search.agent import Policy
 from alpha.store.journal import Journal
-
-NOT_THE_USERS = {"alpha", "judges", "reflection", "osworld_adapter", *sys.stdlib_module_names}
 
 
 def code_hashes(config: Config, policy: Policy) -> dict[str, str]:
@@ -38,42 +33,5 @@ def require_unedited(out: Path, saved: Iterable[Journal], hashes: Mapping[str, s
         mend = " To go on with the edited code, and keep the scores so far, use --retry-errors." * unscored
         raise InputError(
             f"The {' and the '.join(edited)} had other code when the run in {out} began. "
-            f"For a new run, choose another --out.{mend}"
+            f"Undo the edit, or choose another --out for a new run.{mend}"
         )
-
-
-def source_of(part: type) -> str:
-    """The class and its bases, with the functions, classes and constants of their modules that they use.
-
-    Comments, layout and the rest of a module are left out, so a script's budget or another part may change.
-    """
-    own = (cls for cls in part.__mro__ if cls.__module__.partition(".")[0] not in NOT_THE_USERS)
-    return "\n".join(ast.unparse(node) for cls in own for node in _definitions(cls))
-
-
-def _definitions(cls: type) -> list[ast.stmt]:
-    try:
-        module = ast.parse(inspect.getsource(sys.modules[cls.__module__]))
-    except (KeyError, OSError, TypeError):
-        return []  # It has no file, as in a notebook.
-    defining: dict[str, list[ast.stmt]] = defaultdict(list)
-    for statement in module.body:
-        if isinstance(statement, ast.FunctionDef | ast.AsyncFunctionDef | ast.ClassDef):
-            defining[statement.name].append(statement)
-        elif isinstance(statement, ast.Assign | ast.AnnAssign | ast.AugAssign):
-            for name in _names(statement, ast.Store):
-                defining[name].append(statement)
-    classes = (node for node in ast.walk(module) if isinstance(node, ast.ClassDef))
-    found: list[ast.stmt] = [node for node in classes if node.name == cls.__name__]
-    # The list grows as it is read.
-    for statement in found:
-        arguments = {node.arg for node in ast.walk(statement) if isinstance(node, ast.arg)}
-        for name in sorted(_names(statement, ast.Load) - _names(statement, ast.Store) - arguments):
-            found += defining.pop(name, [])
-    return found
-
-
-def _names(statement: ast.stmt, use: type[ast.expr_context]) -> set[str]:
-    return {
-        node.id for node in ast.walk(statement) if isinstance(node, ast.Name) and isinstance(node.ctx, use)
-    }

@@ -92,6 +92,7 @@ def listed(page):
         ("  VLC, os   Solved", ["first", "late"]),
         ("1 os", ["first"]),
         ("judge", ["overshot", "second"]),
+        ('"passed over"', ["overshot"]),
         ("error", ["broken"]),
         ("shot ab", ["overshot"]),
         ("$0", []),

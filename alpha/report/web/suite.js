@@ -32,7 +32,11 @@ function readQuery() {
 function filter() {
   const { wanted, phrases } = readQuery();
   for (const row of rows) {
-    const text = `${row.cells[0].textContent} ${row.dataset.domain}`.toLowerCase().replaceAll(/\s+/g, " ");
+    const text = [...row.querySelectorAll("td:not(.figure)")]
+      .map((cell) => cell.textContent)
+      .join(" ")
+      .toLowerCase()
+      .replaceAll(/\s+/g, " ");
     const matches = wanted.every(([property, values]) => values.includes(row.dataset[property].toLowerCase()));
     row.hidden = !(matches && phrases.every((phrase) => text.includes(phrase)));
   }
