@@ -1,4 +1,4 @@
-"""The paper's ablations, the strategies and the presets, on simulated tasks and then on the starter suite.
+"""The paper's ablations, the strategies and the presets, on simulated tasks.
 
 Name some of the comparisons to run only those. The results are saved under runs/ablations/.
 """
@@ -14,7 +14,6 @@ LONG = "--sim-min-depth 16 --sim-max-depth 27"
 # `adaptive` was tuned on the tasks from sim-10001 on.
 PRESETS = "sim:2000 --max-calls 140 --vary preset=adaptive,paper"
 ADAPTIVE = "sim:2000 --preset adaptive --vary"
-STARTER = "starter --max-calls 24 --width 3 --envs 3 --vary"
 COMPARISONS = {
     "backup": "sim:1000 --vary backup=max,mean",
     "judge": "sim:1000 --vary judge=comparative,independent",
@@ -41,8 +40,6 @@ COMPARISONS = {
     "refute": f"{ADAPTIVE} refute=0.12,1 --sim-outliers 0.05",
     "reflect-on-course": f"{ADAPTIVE} reflect-on-course=false,true",
     "anchor-endings": f"{ADAPTIVE} anchor-endings=false,true --sim-min-depth 2 --sim-max-depth 4",
-    "starter-strategies": f"{STARTER} search=mcts,best-first,best-of-n,greedy",
-    "starter-backup": f"{STARTER} backup=max,mean",
 }
 
 
