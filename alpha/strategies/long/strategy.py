@@ -16,7 +16,7 @@ from alpha.search.strategy import Strategy, Work
 from alpha.search.tree import Tree
 from alpha.strategies.long.evidence import Evidence, gives_signal
 from alpha.strategies.long.suspicion import HORIZON, suspicion
-from alpha.strategies.mcts import PresetSettings
+from alpha.strategies.mcts import STRATEGIES, PresetSettings
 
 STEPS, CALLS_PER_STEP = 500, 2
 # A review also shows so many states that have been reviewed, for the judge to compare with.
@@ -44,7 +44,7 @@ class Long(Strategy):
 
     def __init__(self, config: Any) -> None:
         super().__init__(config)
-        if self.settings.preset != "long":
+        if self.settings.preset not in STRATEGIES:
             raise InputError(
                 f"The preset {self.settings.preset} is one of mcts, and not of the strategy long."
             )
