@@ -76,22 +76,23 @@ def _statement(node: ast.AST, headers: tuple[ast.AST, ...]) -> _Statement:
     reads, changes = {name.id for name in names}, {*map(_root, changed)}
     if isinstance(node, Definition):
         shared = {name for each in inside if isinstance(each, ast.Global) for name in each.names}
-        local = _local_names(node) - shared
-        binds, reads = shared | {node.name}, reads - local
-        changes = (changes - local) | {*map(_root, node.decorator_list)}
+        binds, reads = shared | {node.name}, shared.union(*map(_outer_names, (*headers, node)))
+        changes = (changes & reads) | {*map(_root, node.decorator_list)}
     return _Statement((*headers, node), binds, changes, reads)
 
 
-def _local_names(node: Definition) -> set[str]:
-    """The arguments and variables of a function, or of a class's methods, except those used as defaults."""
-    functions = (each for each in ast.walk(node) if isinstance(each, ast.FunctionDef | ast.AsyncFunctionDef))
-    inside = [each for function in functions for each in ast.walk(function)]
-    defaults = (
-        d for each in inside if isinstance(each, ast.arguments) for d in each.defaults + each.kw_defaults
-    )
-    local = {each.arg for each in inside if isinstance(each, ast.arg)}
-    local |= {each.id for each in inside if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)}
-    return local - {each.id for each in defaults if isinstance(each, ast.Name)}
+def _outer_names(node: ast.AST) -> set[str]:
+    """The names that it uses, without each function's own arguments and variables."""
+    if isinstance(node, ast.Name):
+        return {node.id}
+    names = set[str]().union(*map(_outer_names, ast.iter_child_nodes(node)))
+    if not isinstance(node, ast.FunctionDef | ast.AsyncFunctionDef):
+        return names
+    local = {each.arg for each in ast.walk(node.args) if isinstance(each, ast.arg)}
+    local |= {
+        each.id for each in ast.walk(node) if isinstance(each, ast.Name) and isinstance(each.ctx, ast.Store)
+    }
+    return (names - local) | _outer_names(node.args)
 
 
 def _root(node: ast.expr) -> str:

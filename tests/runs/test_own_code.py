@@ -90,6 +90,7 @@ EDITS = {
     "a factory": "def make(k):\n    class Made:\n        weight = k\n    return Made\nPart = make(111)",
     "registered": "K = {}\ndef add(f):\n    K[f.__name__] = f\n@add\ndef one(): return 111" + PART,
     "a global": "def set_up(k):\n    global K\n    K = k\nset_up(111)" + PART,
+    "a local of another method": "K = 111" + PART + "    def other(self, K): ...",
     "a loop": "for K in [111]:\n    pass" + PART,
     "an import": "from os import sep as K\nif 0:\n    from os import name111 as K" + PART,
 }
