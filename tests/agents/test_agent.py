@@ -148,13 +148,15 @@ async def test_a_request_that_is_cancelled_in_flight_leaves_the_cost_known(serve
     assert (result.cancelled_calls, result.model_calls, result.roles["policy"].estimated_calls) == (1, 1, 0)
 
 
-async def test_an_edited_agent_is_not_resumed():
-    agent = "class Agent:\n    def predict(self, instruction, obs):\n        return '', ['{}']\n"
+@pytest.mark.parametrize("module", ["edited.py", "prompts.py"])
+async def test_an_edited_agent_is_not_resumed(module):
+    agent = "from prompts import WORD\nclass Agent:\n    def predict(self, instruction, obs):\n"
+    Path("edited.py").write_text(agent + "        return '', [WORD]")
+    Path("prompts.py").write_text("WORD = 'DONE'")
     config = settings_for("Agent", search="greedy").model_copy(update={"agent": "edited:Agent"})
-    Path("edited.py").write_text(agent.format("DONE"))
     for _ in range(2):
         await alpha.run_async(toy.write_tasks(Path("toys"), "a"), config)
-    Path("edited.py").write_text(agent.format("FAIL"))
+    Path(module).write_text(Path(module).read_text() + "\nWORD = 'FAIL'")
     with pytest.raises(InputError, match="The agent edited:Agent had other code"):
         await alpha.run_async("toys", config)
 

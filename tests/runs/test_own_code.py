@@ -2,10 +2,13 @@
 
 import json
 import sys
+from importlib import import_module
 from importlib.util import module_from_spec, spec_from_file_location
 from pathlib import Path
 
 import pytest
+from nbclient import NotebookClient
+from nbformat import v4
 
 from alpha.runs.source import source_of
 from tests.command import alpha
@@ -109,3 +112,123 @@ def test_a_statement_counts_if_it_sets_or_changes_what_the_part_uses(name, monke
     text = (EDITS | HARMLESS)[name]
     same = source(text, monkeypatch) == source(text.replace("111", "0"), monkeypatch)
     assert same == (name in HARMLESS)
+
+
+USES_K = {
+    "a name": {"mine": "from helper import K" + PART, "helper": "K = 111"},
+    "a module": {"mine": "import helper as K" + PART, "helper": "def f(): return 111"},
+    "a star": {"mine": "from helper import *" + PART, "helper": "K = 111"},
+    "inside a method": {"mine": "K = 1" + PART + "    def f(self):\n        import a.b", "a/b": "X = 111"},
+    "two deep, in a cycle": {
+        "mine": "from a import K" + PART,
+        "a/__init__": "from .b import K",
+        "a/b": "from . import c\ndef K(): return c.X",
+        "a/c": "import a\nX = 111",
+    },
+}
+DOES_NOT_USE_IT = {
+    "another name": {"mine": "from helper import K" + PART, "helper": "K = 1\nBUDGET = 111"},
+    "a library": {"mine": "from library import K" + PART, "site-packages/library": "K = 111"},
+    "one that is broken": {"mine": "K = 1" + PART + "    def f(self):\n        import a", "a": "111 ="},
+}
+
+
+@pytest.mark.parametrize("name", [*USES_K, *DOES_NOT_USE_IT])
+def test_the_users_other_modules_count_as_far_as_the_part_uses_them(name, monkeypatch):
+    def edition(number):
+        folder, before = Path(number).absolute(), set(sys.modules)
+        for module, text in (USES_K | DOES_NOT_USE_IT)[name].items():
+            (folder / module).parent.mkdir(parents=True, exist_ok=True)
+            (folder / f"{module}.py").write_text(text.replace("111", number))
+        monkeypatch.syspath_prepend(folder / "site-packages")
+        monkeypatch.syspath_prepend(folder)
+        try:
+            return source_of(import_module("mine").Part)
+        finally:
+            del sys.path[:2]
+            for module in set(sys.modules) - before:
+                del sys.modules[module]
+
+    assert (edition("111") == edition("222")) == (name in DOES_NOT_USE_IT)
+
+
+CELLS = '''
+import functools, alpha, helper
+from dataclasses import dataclass
+
+WEIGHTS, NAMES, seen, count = {"best": 1.0}, {"a", "b"}, [], 0
+text = "Be strict."
+RULES = [
+    lambda score: score * 1.0,
+]
+
+@dataclass
+class Limits:
+    top: float
+
+LIMITS = Limits(2.0)
+
+@functools.cache
+def weighted(score):
+    return min(RULES[0](score) * WEIGHTS["best"], LIMITS.top, helper.TOP, len(NAMES))
+
+class Mine(alpha.Backup):
+    floor, values = 0.0, {}
+
+    class Settings(alpha.Settings):
+        unused: int = alpha.setting(1, "Nothing.")
+
+    def __init__(self, config):
+        super().__init__(config)
+        self.text = text + """Two
+lines."""
+
+    @functools.cached_property
+    def scale(self):
+        return 7
+
+    @staticmethod
+    def best(scores):
+        return max(score for score, _ in scores)
+
+    def value(self, scores):
+        global count
+        count += 1
+        seen.append(scores)
+        self.values[count] = max(self.floor, weighted(self.best(scores)))
+        return self.values[count]
+'''
+RESUME = """
+try:
+    await alpha.run_async("sim:1", alpha.Config(backup=Mine, out="run"))
+    print("resumed")
+except alpha.InputError as error:
+    print(error)
+"""
+IN_CELLS = [
+    ('"best": 1.0', '"best": 0.5'),
+    ('"b"}', '"c"}'),
+    ("score * 1.0", "score"),
+    ("Limits(2.0)", "Limits(3.0)"),
+    ("min(", "max("),
+    ("= 0.0", "= 0.1"),
+    ("Two", "2"),
+    ("strict", "kind"),
+    ("7", "8"),
+    ("max(score for", "min(score for"),
+]
+
+
+@pytest.mark.slow
+def test_a_class_in_a_notebook_is_resumed_after_a_restart_but_not_after_an_edit():
+    def printed(*cells):
+        notebook = NotebookClient(v4.new_notebook(cells=[*map(v4.new_code_cell, cells)])).execute()
+        outputs = (output for cell in notebook.cells for output in cell.outputs)
+        return [each.text.split(" when")[0].strip() for each in outputs if each.get("name") == "stdout"]
+
+    refused = "The backup rule __main__:Mine had other code"
+    Path("helper.py").write_text("TOP = 1")
+    edits = [cell for edit in IN_CELLS for cell in (CELLS.replace(*edit), RESUME)]
+    assert printed(CELLS, RESUME, RESUME, *edits) == ["resumed"] * 2 + [refused] * len(IN_CELLS)
+    edit_helper = "_ = open('helper.py', 'w').write('TOP = 2')"
+    assert printed("# A comment.\n" + CELLS, RESUME, edit_helper, RESUME) == ["resumed", refused]

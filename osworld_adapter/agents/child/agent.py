@@ -33,12 +33,13 @@ class Agent:
         traffic.watch()
         # A module may keep its own reference to this function.
         time.sleep = lambda seconds: None if self._repeating else _sleep(seconds)
+        before = set(sys.modules)
         self._factory: Callable[..., Any] = pkgutil.resolve_name(name)
         if not callable(self._factory):
             raise TypeError(f"{name} is neither a class nor a function")
         others = (each for each in threading.enumerate() if each is not threading.current_thread())
-        source = Path(sys.modules[name.partition(":")[0]].__file__ or os.devnull).read_bytes()
-        return {"threads": [each.name for each in others], "hash": hashlib.sha256(source).hexdigest()}
+        digest = _hash_of(set(sys.modules) - before, name.partition(":")[0].partition(".")[0])
+        return {"threads": [each.name for each in others], "hash": digest}
 
     def build(self, arguments: Json, screen: "list[int]") -> Json:
         self._env = Env(*screen)
@@ -110,3 +111,15 @@ def _reasoning(said: object) -> str:
     if isinstance(said, dict):
         return "\n\n".join(f"{name}: {text}" for name, text in said.items() if isinstance(text, str) and text)
     return "" if said is None else str(said)
+
+
+def _hash_of(modules: "set[str]", package: str) -> str:
+    """A hash of the agent's own package among these modules, and of any others that are not installed."""
+    digest, standard = hashlib.sha256(), Path(os.__file__).parent
+    for name in sorted(modules):
+        # A lazy module would load itself if it were asked for an attribute.
+        file = Path(inspect.getattr_static(sys.modules[name], "__file__", None) or "")
+        installed = standard in file.parents or {"site-packages", "dist-packages"} & {*file.parts}
+        if file.suffix == ".py" and file.is_file() and (name.partition(".")[0] == package or not installed):
+            digest.update(file.read_bytes())
+    return digest.hexdigest()
