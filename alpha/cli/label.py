@@ -90,6 +90,8 @@ def _print(labels: Labels) -> None:
     sets = [each for task in labels.tasks for each in task.sets]
     ordered = f"{sum(each.ordered for each in sets):,} of {len(sets):,}{', simulated' * labels.simulated}"
     say(f"Sets with a better and a worse sibling: {ordered}.")
+    if cancelled := sum(task.cancelled_calls for task in labels.tasks):
+        say(f"Calls cancelled in flight, which may be billed beyond the cost: {cancelled:,}.")
     say(*(f"{task.id}: {error}" for task in labels.tasks for error in task.errors))
 
 

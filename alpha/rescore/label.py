@@ -24,13 +24,13 @@ from alpha.runs.registry import installed
 from alpha.runs.resume import require_secrets
 from alpha.runs.tasks import require_runnable, whole_id
 from alpha.search.agent import Policy
-from alpha.search.calls import Called
+from alpha.search.calls import Called, Cancelled
 from alpha.search.node import Node
 from alpha.store.findings import rollout_values
 from alpha.store.folder import locked
 from alpha.store.history import History, Started, representative
 from alpha.store.journal import Journal
-from alpha.store.labels import LabelSettings, Rollout
+from alpha.store.labels import LabelEvent, LabelSettings
 from alpha.store.runs import journals, undamaged
 from alpha.store.siblings import sibling_sets
 from alpha.store.summary import total_cost
@@ -114,7 +114,7 @@ class Labelling:
                 for j in journals(self.run, self.outputs, labelling=True)
                 for each in j.read(screens=False).labels
             ):
-                if isinstance(event, Called):
+                if isinstance(event, Called | Cancelled):
                     self.resources.limiter.count(event)
             await self.backend.start()
             for journal, sets in self.sets.items():
@@ -123,7 +123,7 @@ class Labelling:
     async def _label_task(
         self, journal: Journal, sets: list[list[int]], watch: Callable[[str], None]
     ) -> None:
-        def save(event: LabelSettings | Called | Rollout) -> None:
+        def save(event: LabelEvent) -> None:
             with trying_to("save the labels", ELSEWHERE):
                 journal.labels.append(event, durably=isinstance(event, Called) and not event.free)
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from alpha.record import Record
 from alpha.rescore.label import judged_sets
-from alpha.search.calls import Called
+from alpha.search.calls import Called, Cancelled
 from alpha.store.findings import rollout_values
 from alpha.store.history import History
 from alpha.store.labels import Rollout, Value, known_order
@@ -31,6 +31,7 @@ class TaskLabels(Record):
     sets: tuple[LabelledSet, ...]
     rollouts: int
     model_calls: int
+    cancelled_calls: int
     cost_usd: float | None
     errors: tuple[str, ...]
     """Those of the rollouts that have not been taken successfully since."""
@@ -50,6 +51,7 @@ class TaskLabels(Record):
             sets=tuple(sets),
             rollouts=sum(value.rollouts for value in values.values()),
             model_calls=len(calls),
+            cancelled_calls=sum(isinstance(each, Cancelled) for each in history.labels),
             cost_usd=total_cost(call.cost_usd for call in calls),
             errors=tuple(sorted({each.error for each in latest.values() if each.error})),
         )

@@ -10,7 +10,7 @@ from alpha.models.rate_limiter import RateLimiter
 from alpha.pool.pool import Pool
 from alpha.redaction import describe
 from alpha.search.agent import Policy, permitted
-from alpha.search.calls import Call, Called, CallKey
+from alpha.search.calls import Call, Called, CallKey, Cancelled
 from alpha.search.node import Node
 from alpha.search.protocols import Lease, take
 from alpha.search.records import Ending, Path, Proposal
@@ -38,7 +38,7 @@ class SiblingRollouts:
     max_steps: int
     most: int
     """The most rollouts from one node."""
-    save: Callable[[Called | Rollout], None]
+    save: Callable[[Called | Cancelled | Rollout], None]
 
     def __post_init__(self) -> None:
         saved = self.history.labels
@@ -136,6 +136,7 @@ class SiblingRollouts:
                 record,
                 claim=self._claim,
                 recall=lambda *asked: self._replies.get(asked),
+                cancel=self.save,
             )
             if proposal := await self.policy.propose(call, path, None):
                 return permitted(proposal, started.config)

@@ -7,7 +7,7 @@ from pydantic import Field, JsonValue, TypeAdapter
 
 from alpha.record import Record
 from alpha.redaction import Redacted
-from alpha.search.calls import Called
+from alpha.search.calls import Called, Cancelled
 from alpha.store.statistics import wilson
 
 # Two siblings whose intervals both lie within this much are taken to be tied.
@@ -31,7 +31,7 @@ class Rollout(Record):
     error: Redacted | None = None
 
 
-LabelEvent = Annotated[LabelSettings | Called | Rollout, Field(discriminator="event")]
+LabelEvent = Annotated[LabelSettings | Called | Cancelled | Rollout, Field(discriminator="event")]
 LABEL_EVENT: TypeAdapter[LabelEvent] = TypeAdapter(LabelEvent)
 
 

@@ -1,6 +1,8 @@
 import asyncio
 import json
 import shutil
+import signal
+import subprocess
 from functools import cache
 from itertools import combinations
 from pathlib import Path
@@ -12,7 +14,8 @@ from alpha import Config, Platform, read_run, run
 from alpha.sim.world import State, Worlds
 from alpha.store.labels import Value, known_order
 from tests import toy
-from tests.command import alpha
+from tests.command import ALPHA, alpha
+from tests.processes import wait_for
 from tests.runs.models import chat
 from tests.stand_in import Refusal
 
@@ -120,6 +123,18 @@ def test_it_is_priced_capped_and_resumed_with_no_call_paid_twice(server, paid_fo
     alpha("benchmark", "run", "apart", "--out", "bench")
     figures = json.loads(alpha("judge", "run", "--judge", "tests.toy:Reader", "--json").stdout)
     assert (figures["ranked_sets"], figures["labelled_by"]) == (1, {"rollouts": 1})
+
+
+@pytest.mark.slow
+def test_a_call_that_ctrl_c_cancels_is_listed_and_counts_against_the_cap(server, paid_for):
+    server.latency = 30
+    with subprocess.Popen([ALPHA, "label", "run", "--envs=1"], stderr=subprocess.DEVNULL) as labelling:
+        wait_for(lambda: server.requests)
+        labelling.send_signal(signal.SIGINT)
+    server.latency = 0
+    halted = label("--cap-tokens", "100", status=1)
+    assert ("cap_tokens" in halted["stopped"], len(server.requests)) == (True, 1)
+    assert [(task["cancelled_calls"], task["model_calls"]) for task in halted["tasks"]] == [(1, 0)]
 
 
 @pytest.mark.slow
