@@ -224,7 +224,8 @@ def test_a_class_in_a_notebook_is_resumed_after_a_restart_but_not_after_an_edit(
     def printed(*cells):
         notebook = NotebookClient(v4.new_notebook(cells=[*map(v4.new_code_cell, cells)])).execute()
         outputs = (output for cell in notebook.cells for output in cell.outputs)
-        return [each.text.split(" when")[0].strip() for each in outputs if each.get("name") == "stdout"]
+        text = "".join(each.text for each in outputs if each.get("name") == "stdout")
+        return [line.split(" when")[0] for line in text.splitlines()]
 
     refused = "The backup rule __main__:Mine had other code"
     Path("helper.py").write_text("TOP = 1")
