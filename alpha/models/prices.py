@@ -1,7 +1,5 @@
 """What a call cost. An unknown price is None, never zero."""
 
-import genai_prices
-
 from alpha.models.chat import Picture, Prompt
 from alpha.models.settings import ModelSpec, Price
 from alpha.search.calls import Usage
@@ -27,6 +25,8 @@ def cost_usd(spec: ModelSpec, usage: Usage | None, price: Price | None) -> float
     if usage is None or (price is None and (spec.base_url or spec.provider == "azure")):
         return None
     if price is None:
+        import genai_prices
+
         try:
             tokens = genai_prices.Usage(**usage.model_dump())
             seller = _LISTED_AS.get(spec.provider, spec.provider)

@@ -19,6 +19,9 @@ from alpha.search.backup import Backup
 from alpha.search.selection import Selection
 from alpha.search.strategy import Strategy
 
+# Each call reads the metadata of every installed package.
+_entry_points = cache(entry_points)
+
 
 class Kind(NamedTuple):
     word: str
@@ -107,7 +110,7 @@ def resolve(word: str, group: str, name: str) -> Any:
 
 @cache
 def registered(group: str) -> EntryPoints:
-    return entry_points(group=group)
+    return _entry_points().select(group=group)
 
 
 @cache
