@@ -51,6 +51,8 @@ class SlowDesktop(SimEnvironment):
 
 
 class SlowModels(Judge):
+    acts = False
+
     def __init__(self, agent, setting):
         self._agent, self._setting = agent, setting
         self._turns = asyncio.Semaphore(1 if setting.in_turn else 5)
@@ -91,11 +93,11 @@ async def search(task, setting, config, agent):
         return now(), 1 + tree.spent.resets, [(node.step_ids, node.score) for node in tree.nodes]
 
 
-def measure(setting):
+def measure(setting, tasks=TASKS):
     config = Config(env="sim", dedup=not setting.distinct)
     agent = build_agent(config, Resources(config))
     seconds, resets, trees = zip(
-        *(simulate(search(task, setting, config, agent)) for task in TASKS), strict=True
+        *(simulate(search(task, setting, config, agent)) for task in tasks), strict=True
     )
     return fmean(seconds), fmean(resets), trees
 
