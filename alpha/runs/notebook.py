@@ -1,60 +1,105 @@
 """The code of a class with no file. A notebook's cells run in any order, so this reads the live objects."""
 
-import ast
+import hashlib
 import inspect
 import json
-from collections.abc import Iterator
-from contextlib import suppress
-from types import FunctionType, ModuleType
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
-from alpha.runs.statements import EVERY_NAME, Statement, changed_by, parse
+import numpy as np
 
-# Where a decorated function, a property and a cached property or partial keep their functions.
-WRAPPED = ("__wrapped__", "fget", "func")
+from alpha.runs.statements import EVERY_NAME, Statement, parse
+
+# Where decorators, properties and partials keep their functions.
+WRAPPED = ("__wrapped__", "fget", "func", "pyfunc")
+
+_before_runs: dict[tuple[str, str], str] = {}
+"""The hash that a name's data had before a run changed it, by that name and its hash afterwards."""
+
+
+def has_no_file(cls: type) -> bool:
+    return not hasattr(sys.modules.get(cls.__module__), "__file__")
 
 
 def live_statements(cls: type) -> list[Statement]:
-    """Its methods, and the functions, imports and plain data that they use."""
-    statements: list[Statement] = []
-    data: list[tuple[str, str]] = []
-    pending: list[tuple[str, Any]] = [(cls.__name__, cls)]
-    seen: dict[tuple[str, int], object] = {}
+    """Its methods, and the functions, imports and data that they use."""
+    found = _Reachable(cls)
+    return found.statements + _parsed(f"_ = {found.hashes()}")
 
-    def inner(value: object) -> object:
-        if isinstance(value, set | frozenset):
-            return sorted(map(str, value))
-        if isinstance(value, type | FunctionType):
-            pending.append(("", value))
-        elif type(value).__module__ == cls.__module__:
-            pending.append(("", type(value)))
-            return getattr(value, "__dict__", None)
-        return None
 
-    while pending:
-        name, value = pending.pop()
-        if (name, id(value)) in seen:
-            continue
-        seen[name, id(value)] = value
-        pending += [
-            (name, getattr(value, key)) for key in WRAPPED if inspect.getattr_static(value, key, None)
+@contextmanager
+def ignoring_changes(classes: Iterable[type]) -> Iterator[None]:
+    """What changes meanwhile, such as a cache, is the state of these classes, and no edit of them."""
+    before = {cls: _Reachable(cls).hashes() for cls in filter(has_no_file, classes)}
+    try:
+        yield
+    finally:
+        for cls, hashes in before.items():
+            for name, digest in _Reachable(cls).hashes().items():
+                _before_runs[name, digest] = hashes.get(name, digest)
+
+
+class _Reachable:
+    def __init__(self, cls: type) -> None:
+        self.statements: list[Statement] = []
+        self._data: dict[str, str] = defaultdict(str)
+        self._module = cls.__module__
+        self._pending: list[tuple[str, Any]] = [(cls.__name__, cls)]
+        seen = {}
+        while self._pending:
+            name, value = self._pending.pop()
+            if (name, id(value)) not in seen:
+                seen[name, id(value)] = value
+                self._add(name, value)
+
+    def hashes(self) -> dict[str, str]:
+        """Those of its data, by name."""
+        now = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in self._data.items()}
+        return {name: _before_runs.get((name, digest), digest) for name, digest in now.items()}
+
+    def _add(self, name: str, value: Any) -> None:
+        self._pending += [
+            (name, getattr(value, k)) for k in WRAPPED if inspect.getattr_static(value, k, None)
         ]
         if isinstance(value, ModuleType):
-            statements += _parsed(f"import {value.__name__}")
+            self.statements += _parsed(f"import {value.__name__}")
         elif not isinstance(value, type | FunctionType):
-            with suppress(ValueError):  # It contains itself.
-                data.append((name, json.dumps(value, default=inner, skipkeys=True)))
-        elif value.__module__ != cls.__module__:
-            statements += _parsed(f"from {value.__module__} import {value.__qualname__.partition('.')[0]}")
+            with suppress(ValueError, RecursionError):  # It contains itself.
+                self._data[name] += json.dumps(value, default=self._as_data, skipkeys=True)
+        elif value.__module__ != self._module:
+            self.statements += _parsed(f"from {value.__module__} import {value.__qualname__.split('.')[0]}")
         elif isinstance(value, type):
-            members = vars(value).items()
-            pending += [(f".{key}", each) for key, each in members if callable(each) or key[:2] != "__"]
+            members = ((key, each) for key, each in vars(value).items() if callable(each) or key[:2] != "__")
+            self._pending += [(f"{value.__name__}.{key}", each) for key, each in members]
         else:
-            statements += (own := _definition(value))
-            pending += _used_by(value, own)
-    state = {name for each in statements for name in _state_of(each)}
-    values = (each for name, text in data if name not in state for each in _parsed(f"_ = {(name, text)}"))
-    return [*statements, *values]
+            self.statements += (definition := _definition(value))
+            scope = value.__globals__ | {**inspect.getclosurevars(value).nonlocals}
+            used = sorted({name for each in definition for name in each.reads} & scope.keys())
+            self._pending += [(name, scope[name]) for name in used]
+
+    def _as_data(self, value: Any) -> object:
+        """A library's own objects, such as clients, differ from one kernel to the next, and are left out."""
+        match value:
+            case set() | frozenset():
+                return sorted(map(str, value))
+            case partial():
+                return value.args, value.keywords
+            case type() | FunctionType():
+                self._pending.append((value.__name__, value))
+            case _ if isinstance(value, SimpleNamespace) or type(value).__module__ == self._module:
+                self._pending.append((type(value).__name__, type(value)))
+                return getattr(value, "__dict__", None)
+            case _ if isinstance(value, np.ufunc) or inspect.isbuiltin(value):
+                return value.__name__
+            case _ if hasattr(type(value), "__array__"):
+                with suppress(RuntimeError, TypeError):  # It is a tensor with a gradient, or on a GPU.
+                    return np.asarray(value).tolist()
+        return None
 
 
 def _definition(function: FunctionType) -> list[Statement]:
@@ -64,20 +109,6 @@ def _definition(function: FunctionType) -> list[Statement]:
         return []
     # `dedent` fails on a method whose string of several lines is not indented.
     return _parsed(f"if True:\n{source}" if source[0].isspace() else source)
-
-
-def _used_by(function: FunctionType, definition: list[Statement]) -> Iterator[tuple[str, object]]:
-    scope = function.__globals__ | {**inspect.getclosurevars(function).nonlocals}
-    names = sorted({name for each in definition for name in each.reads} & scope.keys())
-    return ((name, scope[name]) for name in names)
-
-
-def _state_of(statement: Statement) -> Iterator[str]:
-    """The globals and attributes that it changes, such as a cache. A new value of one is no edit."""
-    yield from statement.changes
-    yield from (f".{attribute}" for path in changed_by(statement.nodes) for attribute in path[1:])
-    for node in ast.walk(statement.nodes[-1]):
-        yield from node.names if isinstance(node, ast.Global) else ()
 
 
 def _parsed(source: str) -> list[Statement]:

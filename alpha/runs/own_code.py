@@ -1,21 +1,29 @@
 """Notice that a user's own part has been edited, so that the old code's results do not pass for the new's."""
 
 import hashlib
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 
 from alpha.errors import InputError
 from alpha.runs.config import Config
-from alpha.runs.source import source_of
+from alpha.runs.notebook import ignoring_changes
+from alpha.runs.source import source_of, users_classes
 from alpha.search.agent import Policy
 from alpha.store.journal import Journal
 
 
-def code_hashes(config: Config, policy: Policy) -> dict[str, str]:
-    """A hash of the code of each part that is not built in, by a name such as "judge mine:Strict"."""
-    code = {str(part): source_of(part.cls) for part in config.parts if part.kind != "exporter"}
+@contextmanager
+def code_hashes(config: Config, policy: Policy) -> Iterator[dict[str, str]]:
+    """A hash of the code of each part that is not built in, by a name such as "judge mine:Strict".
+
+    The run belongs inside the context.
+    """
+    parts = {str(part): part.cls for part in config.parts if part.kind != "exporter"}
+    code = {name: source_of(part) for name, part in parts.items()}
     hashes = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in code.items() if text}
-    return hashes | policy.code_hashes()
+    with ignoring_changes(cls for part in parts.values() for cls in users_classes(part)):
+        yield hashes | policy.code_hashes()
 
 
 def require_unedited(out: Path, saved: Iterable[Journal], hashes: Mapping[str, str], *, retry: bool) -> None:

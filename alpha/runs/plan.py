@@ -125,7 +125,7 @@ async def planned(tasks: Sources, config: Config, shared: Shared | None = None) 
         offered = (part.build(config) for part in config.parts if part.kind == "exporter")
         exporters = [exporter for exporter in offered if exporter.prepare(starts, out, saved)]
         await resources.check(start.spec.task for start in starts)
-        code = code_hashes(config, agent.policy)
+        code = stack.enter_context(code_hashes(config, agent.policy))
         require_unedited(out, saved.values(), code, retry=config.retry_errors)
         starts = [start.model_copy(update={"code": code}) for start in starts]
         # A run that would start whatever this finds does not wait for it. It checks each task in its turn.

@@ -17,8 +17,11 @@ INSTALLED = {"site-packages", "dist-packages"}
 
 def source_of(part: type) -> str:
     """That code, with no comments or docstrings. It is empty for a built-in part."""
-    own = (cls for cls in part.__mro__ if _top(cls.__module__) not in NOT_THE_USERS)
-    return "\n".join(str(statement) for cls in own for statement in _needed_by(cls))
+    return "\n".join(str(statement) for cls in users_classes(part) for statement in _needed_by(cls))
+
+
+def users_classes(part: type) -> list[type]:
+    return [cls for cls in part.__mro__ if _top(cls.__module__) not in NOT_THE_USERS]
 
 
 def _needed_by(cls: type) -> Iterator[Statement]:

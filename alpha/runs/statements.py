@@ -29,9 +29,9 @@ class Module:
     def __init__(self, source: str | bytes) -> None:
         tree = ast.parse(source)
         self._definitions = [node for node in ast.walk(tree) if isinstance(node, Definition)]
-        documented: list[ast.Module | Definition] = [tree, *self._definitions]
-        for node in filter(ast.get_docstring, documented):
-            node.body = node.body[1:]
+        for node in ast.walk(tree):
+            if isinstance(node, ast.Module | Definition):
+                node.body = [each for each in node.body if not _is_docstring(each)]
         self._statements = [*_flattened(tree.body, ())]
 
     def definitions(self, name: str) -> list[Statement]:
@@ -78,11 +78,15 @@ def _statement(node: ast.AST, headers: tuple[ast.AST, ...]) -> Statement:
     names = [each for each in inside if isinstance(each, ast.Name)]
     binds = {name.id for name in names if isinstance(name.ctx, ast.Store)}
     binds |= {(each.asname or each.name).partition(".")[0] for each in inside if isinstance(each, ast.alias)}
-    reads, changes = {name.id for name in names}, {path[0] for path in changed_by((*headers, node))}
+    changed: list[ast.expr] = [each.value for each in inside if isinstance(each, ast.Expr)]
+    changed += [
+        e for e in inside if isinstance(e, ast.Attribute | ast.Subscript) and isinstance(e.ctx, ast.Store)
+    ]
+    reads, changes = {name.id for name in names}, {*map(_root, changed)}
     if isinstance(node, Definition):
         shared = {name for each in inside if isinstance(each, ast.Global) for name in each.names}
         binds, reads = shared | {node.name}, shared.union(*map(_outer_names, (*headers, node)))
-        changes = (changes & reads) | {_path(each)[0] for each in node.decorator_list}
+        changes = (changes & reads) | {*map(_root, node.decorator_list)}
     return Statement((*headers, node), binds, changes, reads)
 
 
@@ -100,24 +104,16 @@ def _outer_names(node: ast.AST) -> set[str]:
     return (names - local) | _outer_names(node.args)
 
 
-def changed_by(nodes: Iterable[ast.AST]) -> Iterator[list[str]]:
-    """The path of each value that they may change in place, by an assignment or by calling a method."""
-    for node in (each for part in nodes for each in ast.walk(part)):
-        if isinstance(node, ast.Expr):
-            yield _path(node.value)
-        elif isinstance(node, ast.Attribute | ast.Subscript) and isinstance(node.ctx, ast.Store):
-            yield _path(node)
-
-
-def _path(node: ast.expr) -> list[str]:
-    """`a`, `b` and `c` for `a.b[0].c()`."""
-    match node:
-        case ast.Attribute(value=owner, attr=name):
-            return [*_path(owner), name]
-        case ast.Subscript(value=owner) | ast.Call(func=owner):
-            return _path(owner)
-    return [node.id if isinstance(node, ast.Name) else ""]
+def _root(node: ast.expr) -> str:
+    """`a` for `a.b[0].c()`."""
+    while isinstance(node, ast.Attribute | ast.Subscript | ast.Call):
+        node = node.func if isinstance(node, ast.Call) else node.value
+    return node.id if isinstance(node, ast.Name) else ""
 
 
 def _is_import(node: ast.AST) -> bool:
     return isinstance(node, ast.Import | ast.ImportFrom)
+
+
+def _is_docstring(node: ast.AST) -> bool:
+    return isinstance(node, ast.Expr) and isinstance(node.value, ast.Constant)

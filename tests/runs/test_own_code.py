@@ -99,6 +99,7 @@ EDITS = {
 }
 HARMLESS = {
     "a docstring": 'def K():\n    """111"""' + PART,
+    "an attribute's docstring": "K = 1" + PART + '    k = 1\n    """111"""',
     "another part": "class K: ...\nclass Other(K):\n    weight = 111" + PART,
     "the script": "import os\nK = os"
     + PART
@@ -153,7 +154,8 @@ def test_the_users_other_modules_count_as_far_as_the_part_uses_them(name, monkey
 
 
 CELLS = '''
-import functools, alpha, helper
+import functools, alpha, helper, numpy, pandas, types
+from math import sqrt as f
 from dataclasses import dataclass
 
 WEIGHTS, NAMES, seen, count = {"best": 1.0}, {"a", "b"}, [], 0
@@ -166,7 +168,12 @@ RULES = [
 class Limits:
     top: float
 
+    def hit(self):
+        self.hits = getattr(self, "hits", 0) + 1
+
 LIMITS = Limits(2.0)
+OTHERS = numpy.array([31]), pandas.DataFrame({"a": [32]})
+OTHERS += functools.partial(f, 33), types.SimpleNamespace(k=34)
 
 @functools.cache
 def weighted(score):
@@ -193,7 +200,8 @@ lines."""
 
     def value(self, scores):
         global count
-        count += 1
+        count += len(OTHERS) + f(1)
+        LIMITS.hit()
         seen.append(scores)
         self.values[count] = max(self.floor, weighted(self.best(scores)))
         return self.values[count]
@@ -215,6 +223,8 @@ IN_CELLS = [
     ("Two", "2"),
     ("strict", "kind"),
     ("7", "8"),
+    ("sqrt", "log"),
+    *((number, "0") for number in ("31", "32", "33", "34")),
     ("max(score for", "min(score for"),
 ]
 
