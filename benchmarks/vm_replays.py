@@ -1,4 +1,4 @@
-"""Is a replay on GNOME judged rightly? `.venv/bin/python -m benchmarks.vm_replays`.
+"""Is a replay on GNOME judged rightly? `.venv/bin/python -m benchmarks.vm_replays [APPLICATION...]`.
 
 Each path is recorded once, and then replayed from the booted desktop, where its application starts anew.
 A third of the replays have one step spoiled. Only the last state is compared, so the harm is often no
@@ -7,6 +7,7 @@ one that has none.
 """
 
 import asyncio
+import sys
 from collections import Counter
 
 from alpha.actions import Click, Keys, Move, Type
@@ -90,8 +91,8 @@ async def check(desktop, application, path, faults):
 
 async def main():
     async with desktops(1) as (_, [desktop]):
-        for application, (path, faults) in PATHS.items():
-            await check(desktop, application, path, faults)
+        for application in sys.argv[1:] or PATHS:
+            await check(desktop, application, *PATHS[application])
 
 
 if __name__ == "__main__":

@@ -221,7 +221,7 @@ def test_a_task_scores_0_untouched_and_1_when_solved(follow):
     assert "1 of 1 passed" in checked
 
 
-@pytest.mark.heavy
+@pytest.mark.exhaustive
 def test_a_calc_task_is_written_and_checked_and_still_works_after_a_move(follow, monkeypatch, tmp_path):
     page, folder = "write-a-task.md", shutil.copytree(ROOT / "examples/calc", tmp_path / "mine")
     files = [(folder / name).read_text() for name in ("total.json", "checks.py", "total.solution.txt")]
