@@ -3,16 +3,19 @@
 Each path is recorded once, and then replayed from the booted desktop, where its application starts anew.
 A third of the replays have one step spoiled. Only the last state is compared, so the harm is often no
 longer where the cursor is. It is compared twice: with a record that has the accessibility tree, and with
-one that has none.
+one that has none. A replay on a busy machine may really diverge, so the screens of each unexpected verdict
+are saved in runs/vm-replays.
 """
 
 import asyncio
 import sys
 from collections import Counter
+from pathlib import Path
 
 from alpha.actions import Click, Keys, Move, Type
 from benchmarks.vms import desktops, start
 
+SCREENS = Path("runs/vm-replays")
 CELL_B3, CELL_B4, CELL_D6 = (168, 278), (168, 295), (332, 329)
 FOLDER, FILE_A, FILE_B = (401, 316), (554, 316), (709, 316)
 
@@ -66,6 +69,11 @@ PATHS = {
 }
 
 
+def save(name, observation):
+    SCREENS.mkdir(parents=True, exist_ok=True)
+    (SCREENS / f"{name}.png").write_bytes(observation.screenshot.png)
+
+
 async def perform(desktop, application, path):
     await start(desktop, application)
     for action in path:
@@ -77,14 +85,16 @@ async def check(desktop, application, path, faults):
     records = {"tree": await desktop._observe(tree=True), "no tree": await desktop._observe(tree=False)}
     spoiled = {name: [*path[:step], action, *path[step + 1 :]] for name, (step, action) in faults.items()}
     results = Counter()
-    for fault, steps in [*spoiled.items(), *[(None, path)] * (2 * len(faults))]:
+    for number, (fault, steps) in enumerate([*spoiled.items(), *[(None, path)] * (2 * len(faults))], 1):
         await perform(desktop, application, steps)
         for kind, record in records.items():
             desktop._seen = None
             match = await desktop.compare(record)
             results[kind, "spoiled" if fault else "faithful", match] += 1
             if (match == "diverged") != bool(fault):
-                print(f"{application}, {kind}: {fault or 'a faithful replay'} is called {match}", flush=True)
+                print(f"{application} {number}, {kind}: {fault or 'a faithful replay'} is called {match}")
+                save(f"{application}-record", record)
+                save(f"{application}-{number}", await desktop._observe(tree=False))
     for key, count in sorted(results.items()):
         print(application, *key, count, sep=", ", flush=True)
 
