@@ -25,7 +25,7 @@ def cost_usd(spec: ModelSpec, usage: Usage | None, price: Price | None) -> float
     if usage is None or (price is None and (spec.base_url or spec.provider == "azure")):
         return None
     if price is None:
-        import genai_prices
+        import genai_prices  # It is slow to import, and most commands need no price.
 
         try:
             tokens = genai_prices.Usage(**usage.model_dump())

@@ -22,10 +22,6 @@ _before_runs: dict[tuple[str, str], str] = {}
 """The hash that a name's data had before a run changed it, by that name and its hash afterwards."""
 
 
-def has_no_file(cls: type) -> bool:
-    return not hasattr(sys.modules.get(cls.__module__), "__file__")
-
-
 def live_statements(cls: type) -> list[Statement]:
     """Its methods, and the functions, imports and data that they use."""
     found = _Reachable(cls)
@@ -35,7 +31,8 @@ def live_statements(cls: type) -> list[Statement]:
 @contextmanager
 def ignoring_changes(classes: Iterable[type]) -> Iterator[None]:
     """What changes meanwhile, such as a cache, is the state of these classes, and no edit of them."""
-    before = {cls: _Reachable(cls).hashes() for cls in filter(has_no_file, classes)}
+    without_file = (cls for cls in classes if not hasattr(sys.modules.get(cls.__module__), "__file__"))
+    before = {cls: _Reachable(cls).hashes() for cls in without_file}
     try:
         yield
     finally:
