@@ -251,6 +251,8 @@ class _Runner:
                 raise
             emit(Setback(what="desktop", problem=describe(fault)))
             return None
+        except Halt as halt:
+            raise self._plan.limiter.halt(str(halt)) from None
         except OSError as error:
             if error.errno in (errno.ENOSPC, errno.EDQUOT):
                 raise self._plan.limiter.halt(f"a disk is full ({describe(error)})") from None

@@ -11,6 +11,7 @@ from typing import Any
 from alpha.actions import Action, Done, Fail, Program, Size
 from alpha.envs.backend import TaskSpec
 from alpha.envs.inspection import Check
+from alpha.errors import Halt
 from alpha.search.events import Match
 from alpha.search.records import Observation, Output, Screenshot
 from osworld_adapter.client import GuestClient, GuestError
@@ -163,7 +164,12 @@ class VMDesktop:
         return float(score)
 
     async def _set_up(self) -> None:
-        self._guest = GuestClient(await self._reset_worker(self._task))
+        try:
+            self._guest = GuestClient(await self._reset_worker(self._task))
+        except Halt:
+            # Its VM has no timer, and must not outlive a reset that only ran ahead of the search.
+            await self.close()
+            raise
 
     async def _reset_worker(self, task: dict[str, Any], address: str = "") -> str:
         """Returns the guest's URL."""

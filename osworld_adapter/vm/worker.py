@@ -11,7 +11,7 @@ from alpha.envs.rpc import ChildExited, RemoteError, RpcClient, RpcError
 from alpha.envs.scratch import Scratch
 from alpha.envs.threads import despite_cancellation
 from alpha.envs.variables import inherited, needed_by
-from alpha.errors import InputError
+from alpha.errors import Halt, InputError
 from alpha.search.protocols import Fault
 from osworld_adapter.settings import OSWorldSettings
 from osworld_adapter.vm.installation import Installation
@@ -146,7 +146,7 @@ class Worker:
         return self._rpc.running
 
     async def call(self, method: str, **arguments: Any) -> Any:
-        """Call a method of the worker's `Service`. Raises `OSWorldError` or `WorkerError`."""
+        """Call a method of the worker's `Service`. Raises `OSWorldError`, `WorkerError` or `Halt`."""
         hide, seconds = self._launcher.password.hide_in_message, self._launcher.timeout
         try:
             return await self._rpc.call(method, arguments, seconds)
@@ -155,6 +155,8 @@ class Worker:
         except ChildExited as error:
             raise WorkerError(f"OSWorld's worker {hide(str(error))}") from None
         except RemoteError as error:
+            if error.kind == "NoTimerError":
+                raise Halt(hide(error.message)) from None
             failure = OSWorldError(f"{method} failed: {hide(error.cause)}")
             failure.add_note(hide(error.traceback))
         # Raised outside the handler, so that it keeps no link to an error that may quote the password.

@@ -18,7 +18,6 @@ from .error_log import ErrorLog
 from .own_check import OwnChecks
 from .providers import (
     HOSTED,
-    AwsTimers,
     ExternalProvider,
     allocation_lock,
     prepare_provider,
@@ -27,6 +26,7 @@ from .providers import (
 from .proxies import drop_placeholders
 from .set_up_commands import SetUpCommands
 from .snapshots import SnapshotError, Verb, snapshot
+from .timers import requiring_timer
 from .wording import Json, set_up_warning
 
 BOOT_SECONDS = 300
@@ -53,7 +53,6 @@ class Machine:
         self._scratch = Path(settings["scratch"])
         self._errors = ErrorLog()
         logging.getLogger("desktopenv").addHandler(self._errors)
-        self._timers = AwsTimers() if self._provider_name == "aws" else None
         self._external = ExternalProvider()
         self._env: Any = None
         self._commands = SetUpCommands()
@@ -80,7 +79,6 @@ class Machine:
             _require_answer(env.controller.http_server)
         warnings = [f"a set-up command timed out, and the task went on: {command}" for command in slow]
         warnings += map(set_up_warning, self._commands.take_failures())
-        warnings += self._timers.take_warnings() if self._timers else []
         if task.get("proxy") and not env.enable_proxy:
             warnings.append("the task asks for a proxy, and ran without one")
         self._share_downloads()
@@ -168,7 +166,7 @@ class Machine:
         # The constructor starts the VM. Store the object first, so that the VM can be stopped if it fails.
         self._env = env = desktop_env.DesktopEnv.__new__(desktop_env.DesktopEnv)
         env._start_emulator = partial(self._boot, env._start_emulator)
-        env._revert_to_snapshot = partial(self._uninterrupted, env._revert_to_snapshot)
+        env._revert_to_snapshot = partial(self._revert, env._revert_to_snapshot)
         env.__init__(
             provider_name="docker" if hosted else settings["provider"],
             path_to_vm="hosted" if hosted else settings["path_to_vm"],
@@ -195,17 +193,22 @@ class Machine:
         return manager, provider
 
     def _allocate(self, get_vm_path: Callable[..., str], **keywords: Any) -> str:
-        with allocation_lock(self._provider_name), self.unsafe_to_interrupt:
+        with (
+            allocation_lock(self._provider_name),
+            self.unsafe_to_interrupt,
+            requiring_timer(self._provider_name),
+        ):
             self._env.path_to_vm = path = get_vm_path(**keywords)
         return path
 
-    def _uninterrupted(self, work: Callable[[], None]) -> None:
-        with self.unsafe_to_interrupt:
-            work()
+    def _revert(self, revert: Callable[[], None]) -> None:
+        with self.unsafe_to_interrupt, requiring_timer(self._provider_name):
+            revert()
 
     def _boot(self, start: Callable[[], None]) -> None:
         first = not hasattr(self._env, "controller")
-        self._uninterrupted(start)
+        with self.unsafe_to_interrupt:
+            start()
         # A VM that is about to be reverted may be as broken as the last agent left it.
         if not first or self._provider_name in FRESH_AT_START:
             _wait_for_guest(self._env.controller.http_server)

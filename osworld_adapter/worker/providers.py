@@ -1,7 +1,6 @@
 """Adjustments that let OSWorld's providers revert to a snapshot many times, and in parallel."""
 
 import fcntl
-import logging
 import os
 import subprocess
 from collections.abc import Iterator
@@ -16,10 +15,6 @@ FIRST_SNAPSHOT = "init_state"
 PORT_LOCK_SECONDS = 900
 # OSWorld has AWS end a VM after 180 minutes and Aliyun after 60, but a search may keep one for a whole task.
 LIFETIME_MINUTES = 24 * 60
-NO_TIMER = (
-    "its VM had no timer, so AWS would go on billing for it if this machine were lost. "
-    "Set AWS_SCHEDULER_ROLE_ARN to an EventBridge Scheduler role, or ENABLE_TTL=false"
-)
 
 
 def prepare_provider(settings: dict[str, Any]) -> str:
@@ -48,25 +43,6 @@ def prepare_provider(settings: dict[str, Any]) -> str:
         if (snapshot or FIRST_SNAPSHOT).rpartition("/")[2] not in map(str.strip, listing.splitlines()):
             raise LookupError(f"the VM has no snapshot {snapshot or FIRST_SNAPSHOT!r}: {listing.strip()}")
     return snapshot or FIRST_SNAPSHOT
-
-
-class AwsTimers(logging.Handler):
-    """Whether AWS has been told when to end a VM. If it cannot be, OSWorld carries on without a timer."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._scheduled = False
-        logger = logging.getLogger("desktopenv.providers.aws")
-        logger.setLevel(logging.INFO)
-        logger.addHandler(self)
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self._scheduled |= record.getMessage().startswith("Scheduled EC2 termination")
-
-    def take_warnings(self) -> list[str]:
-        """For the VM that was started since the last call."""
-        scheduled, self._scheduled = self._scheduled, False
-        return [] if scheduled or os.environ.get("ENABLE_TTL", "true").lower() != "true" else [NO_TIMER]
 
 
 def publish_on_loopback(docker_client: Any) -> None:

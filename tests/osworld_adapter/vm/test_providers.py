@@ -112,11 +112,22 @@ def test_aws_is_told_to_end_each_vm_after_a_day_or_when_the_user_says(run, tmp_p
     assert json.loads(done.stdout)["tasks"][0]["warnings"] == []
 
 
+def test_a_vm_on_aws_that_gets_no_timer_is_stopped_and_halts_the_run(run, tmp_path):
+    done = run("aws", "--search greedy --max-steps 1", "starter", **AWS | {"ENABLE_TTL": "true"})
+    summary = json.loads(done.stdout)
+    assert done.returncode == 1
+    assert "a VM got no timer (Failed to resolve Scheduler Role ARN" in summary["stopped"]
+    assert {task["status"] for task in summary["tasks"]} == {"interrupted"}
+    assert len(fleet.everyone(tmp_path)) == 1
+
+
 @pytest.mark.exhaustive
-def test_a_vm_on_aws_that_got_no_timer_gives_a_warning(run):
-    done = run("aws", "--search greedy --max-steps 1", **AWS | {"ENABLE_TTL": "true"})
-    [warning] = json.loads(done.stdout)["tasks"][0]["warnings"]
-    assert "had no timer" in warning
+def test_a_run_that_halted_when_a_later_vm_got_no_timer_is_resumed(run):
+    variables = AWS | {"ENABLE_TTL": "true", "AWS_SCHEDULER_ROLE_ARN": "role"}
+    halted = run("aws", "--width 2 --iterations 1", ONE_TIMER_ONLY="1", **variables)
+    assert "ServiceQuotaExceededException" in json.loads(halted.stdout)["stopped"]
+    [task] = json.loads(run("aws", "--width 2 --iterations 1", **variables).stdout)["tasks"]
+    assert (task["status"], task["nodes"]) == ("scored", 3)
 
 
 @pytest.mark.parametrize(
@@ -143,13 +154,15 @@ def test_a_task_gets_the_proxy_that_is_configured_or_else_a_warning(run, tmp_pat
     assert "me:mine" not in str(task)
 
 
-def test_aliyun_gets_the_same_day(tmp_path):
-    code = "from worker.providers import prepare_provider as prepare"
-    code += "; prepare({'provider': 'aliyun', 'snapshot_name': None})"
-    code += "; from desktop_env.providers.aliyun import config; print(config.DEFAULT_TTL_MINUTES)"
-    command = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", BUILT / "bin/python", "-c", code]
+@pytest.mark.parametrize(
+    ("timers", "outcome"), [("accepted", "24 hours"), ("refused", "a VM got no timer (RunInstances with")]
+)
+def test_aliyun_gets_the_same_day_and_must_accept_it(tmp_path, timers, outcome):
+    command = ["bwrap", "--dev-bind", "/", "/", "--unshare-net", BUILT / "bin/python"]
+    command += [HERE / "launch_on_aliyun.py", timers]
     variables = os.environ | {"PYTHONPATH": str(HERE.parents[2] / "osworld_adapter")}
-    assert subprocess.check_output(command, cwd=tmp_path, env=variables) == b"1440\n"
+    printed = subprocess.check_output(command, cwd=tmp_path, env=variables, text=True)
+    assert printed.splitlines()[-1].startswith(outcome)
 
 
 @pytest.mark.parametrize(

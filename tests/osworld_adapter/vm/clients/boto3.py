@@ -36,7 +36,10 @@ class EC2:
 
 class Scheduler:
     def create_schedule(self, *, ScheduleExpression, **_):
-        with (fleet.state_folder() / "timers").open("a") as file:
+        timers = fleet.state_folder() / "timers"
+        if "ONE_TIMER_ONLY" in os.environ and timers.exists():
+            raise ClientError({"Error": {"Code": "ServiceQuotaExceededException"}}, "CreateSchedule")
+        with timers.open("a") as file:
             print(ScheduleExpression, file=file)
 
 
