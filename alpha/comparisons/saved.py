@@ -70,7 +70,7 @@ def _differences(runs: Sequence[Run]) -> Iterator[str]:
         if len({start.prompts[role] for start in usual if role in start.prompts}) > 1:
             yield f"The {role}'s prompt differs."
     yield from (
-        f"The code of the {part} differs." for part in _differing([{**start.code} for start in usual])
+        f"The {part} was edited between the runs." for part in _differing([{**start.code} for start in usual])
     )
 
 

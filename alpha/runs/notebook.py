@@ -8,6 +8,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
+from pathlib import Path
 from types import FunctionType, ModuleType, SimpleNamespace
 from typing import Any
 
@@ -17,9 +18,15 @@ from alpha.runs.statements import EVERY_NAME, Statement, parse
 
 # Where decorators, properties and partials keep their functions.
 WRAPPED = ("__wrapped__", "fget", "func", "pyfunc")
+COMPILED = (".pyc", ".so")
 
 _before_runs: dict[tuple[str, str], str] = {}
 """The hash that a name's data had before a run changed it, by that name and its hash afterwards."""
+
+
+def file_of(cls: type) -> Path | None:
+    file = Path(getattr(sys.modules.get(cls.__module__), "__file__", None) or "")
+    return file if file.is_file() and file.suffix not in COMPILED else None
 
 
 def live_statements(cls: type) -> list[Statement]:
@@ -31,8 +38,7 @@ def live_statements(cls: type) -> list[Statement]:
 @contextmanager
 def ignoring_changes(classes: Iterable[type]) -> Iterator[None]:
     """What changes meanwhile, such as a cache, is the state of these classes, and no edit of them."""
-    without_file = (cls for cls in classes if not hasattr(sys.modules.get(cls.__module__), "__file__"))
-    before = {cls: _Reachable(cls).hashes() for cls in without_file}
+    before = {cls: _Reachable(cls).hashes() for cls in classes if not file_of(cls)}
     try:
         yield
     finally:

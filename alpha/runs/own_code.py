@@ -2,26 +2,33 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from alpha.errors import InputError
 from alpha.runs.config import Config
+from alpha.runs.data_files import files_read
 from alpha.runs.notebook import ignoring_changes
-from alpha.runs.source import source_of, users_classes
+from alpha.runs.source import excerpts_of, source_of, users_classes
 from alpha.search.agent import Policy
 from alpha.store.journal import Journal
 
 
 @contextmanager
 def code_hashes(config: Config, policy: Policy) -> Iterator[dict[str, str]]:
-    """A hash of the code of each part that is not built in, by a name such as "judge mine:Strict".
+    """A hash of each part that is not built in, and of each file that one reads.
 
-    The run belongs inside the context.
+    Their names are like "judge mine:Strict" and "file rules.txt". The run belongs inside the context.
     """
     parts = {str(part): part.cls for part in config.parts if part.kind != "exporter"}
     code = {name: source_of(part) for name, part in parts.items()}
     hashes = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in code.items() if text}
+    excerpts = [excerpt for part in parts.values() for excerpt in excerpts_of(part)]
+    for file in files_read(excerpts, dict(config)):
+        # Folders are left out of the name, so that a project can be moved.
+        with suppress(PermissionError), file.open("rb") as stream:
+            name, digest = f"file {file.name}", hashlib.file_digest(stream, "sha256").hexdigest()
+            hashes[name] = hashes.get(name, "") + digest
     with ignoring_changes(cls for part in parts.values() for cls in users_classes(part)):
         yield hashes | policy.code_hashes()
 
@@ -40,6 +47,6 @@ def require_unedited(out: Path, saved: Iterable[Journal], hashes: Mapping[str, s
     if not (retry and unscored):
         mend = " To go on with the edited code, and keep the scores so far, use --retry-errors." * unscored
         raise InputError(
-            f"The {' and the '.join(edited)} had other code when the run in {out} began. "
+            f"The {' and the '.join(edited)} changed after the run in {out} began. "
             f"Undo the edit, or choose another --out for a new run.{mend}"
         )

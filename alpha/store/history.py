@@ -76,7 +76,7 @@ class Started(Record):
     prompts: dict[Role, str] = {}
     """Each role's instructions, the user's or the built-in ones, as they were written."""
     code: dict[str, str] = {}
-    """A hash of the code of each of the user's own parts."""
+    """A hash of each of the user's own parts, and of the files that they read."""
     tasks: int | None = None
     """The number of tasks in the run, so that a missing journal is noticed."""
     added: bool = False

@@ -157,7 +157,7 @@ async def test_an_edited_agent_is_not_resumed(module):
     for _ in range(2):
         await alpha.run_async(toy.write_tasks(Path("toys"), "a"), config)
     Path(module).write_text(Path(module).read_text() + "\nWORD = 'FAIL'")
-    with pytest.raises(InputError, match="The agent edited:Agent had other code"):
+    with pytest.raises(InputError, match="The agent edited:Agent changed"):
         await alpha.run_async("toys", config)
 
 

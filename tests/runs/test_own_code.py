@@ -10,7 +10,8 @@ import pytest
 from nbclient import NotebookClient
 from nbformat import v4
 
-from alpha.runs.source import source_of
+from alpha.runs.data_files import files_read
+from alpha.runs.source import excerpts_of, source_of
 from tests.command import alpha
 
 pytestmark = pytest.mark.usefixtures("own_folder")
@@ -54,7 +55,7 @@ def test_only_an_edit_of_what_the_part_uses_is_refused():
     first = alpha(*RUN).stdout
     for edit in (("max(", "min("), ("WEIGHT * score", "score"), ("= 1.0", "= 0.5")):
         write(*edit)
-        assert "The backup rule rule:Mine had other code" in alpha(*RUN, "--retry-errors", status=2).stderr
+        assert "The backup rule rule:Mine changed" in alpha(*RUN, "--retry-errors", status=2).stderr
     write('"only the name of a local variable below"', "3  # A comment.\nclass Other(alpha.Backup): ...")
     assert alpha(*RUN).stdout == first
 
@@ -73,13 +74,24 @@ def test_errors_can_be_mended_and_the_summary_says_so():
         assert summary["mixed_code"] == ["backup rule rule:Mine"]
 
 
-def source(text, monkeypatch):
+@pytest.mark.slow
+def test_an_edit_of_a_file_that_the_part_reads_is_refused():
+    write("= 1.0", "= float(open('weight.txt').read())")
+    (weight := Path("weight.txt")).write_text("1")
+    first = alpha(*RUN).stdout
+    weight.write_text("0.5")
+    assert "The file weight.txt changed after the run" in alpha(*RUN, status=2).stderr
+    weight.write_text("1")
+    assert alpha(*RUN).stdout == first
+
+
+def load(text, monkeypatch):
     file = Path(f"edition{len([*Path().iterdir()])}.py").absolute()
     file.write_text(text)
     spec = spec_from_file_location("mine", file)
     monkeypatch.setitem(sys.modules, "mine", module := module_from_spec(spec))
     spec.loader.exec_module(module)
-    return source_of(module.Part)
+    return module.Part
 
 
 PART = "\nclass Part:\n    def value(self, config=None):\n        return K\n"
@@ -111,8 +123,40 @@ HARMLESS = {
 @pytest.mark.parametrize("name", [*EDITS, *HARMLESS])
 def test_a_statement_counts_if_it_sets_or_changes_what_the_part_uses(name, monkeypatch):
     text = (EDITS | HARMLESS)[name]
-    same = source(text, monkeypatch) == source(text.replace("111", "0"), monkeypatch)
-    assert same == (name in HARMLESS)
+    before, after = (source_of(load(each, monkeypatch)) for each in (text, text.replace("111", "0")))
+    assert (before == after) == (name in HARMLESS)
+
+
+READS_IT = [
+    "open('data/a.txt', encoding='utf-8')",
+    "Path('data', 'a.txt').read_text('utf-8')",
+    "(Path(__file__).resolve().parent / 'data' / 'a.txt').open('rb')",
+    "open(os.path.join(os.path.dirname(os.path.abspath(__file__)), 'data/a.txt'))",
+    "Path(__file__).with_name('data').joinpath('a.txt').read_bytes()",
+    "file = DATA; file = file / 'a.txt'; self.file = DATA / 'a.txt'; pandas.read_csv(self.file)",
+    "numpy.load(file=str(DATA / 'a.txt'))",
+    "self.settings.rules.read_text()",
+]
+DOES_NOT_READ_IT = [
+    "print('data/a.txt')",
+    "open('data/a.txt', 'a')",
+    "open('data/a.txt'); (DATA / 'a.txt').open(mode='wb')",
+    "cache = DATA / 'a.txt'; cache.read_text(); cache.write_text('')",
+    "torch.load('data/a.txt'); torch.save(self, 'data/a.txt')",
+    "open('data/api-key.txt')",
+    "open('data/absent.txt'); open('data'); open('\\0'); open('a' * 9999)",
+]
+
+
+@pytest.mark.parametrize("code", [*READS_IT, *DOES_NOT_READ_IT])
+def test_a_file_counts_if_the_part_reads_it_and_never_writes_it(code, monkeypatch):
+    Path("data").mkdir()
+    (file := Path("data/a.txt")).touch()
+    Path("data/api-key.txt").touch()
+    part = load(
+        f"from pathlib import Path\nDATA: Path = Path('data'){PART.replace('return K', code)}", monkeypatch
+    )
+    assert files_read(excerpts_of(part), {"rules": file}) == [file.resolve()] * (code in READS_IT)
 
 
 USES_K = {
@@ -235,9 +279,9 @@ def test_a_class_in_a_notebook_is_resumed_after_a_restart_but_not_after_an_edit(
         notebook = NotebookClient(v4.new_notebook(cells=[*map(v4.new_code_cell, cells)])).execute()
         outputs = (output for cell in notebook.cells for output in cell.outputs)
         text = "".join(each.text for each in outputs if each.get("name") == "stdout")
-        return [line.split(" when")[0] for line in text.splitlines()]
+        return [line.split(" after")[0] for line in text.splitlines()]
 
-    refused = "The backup rule __main__:Mine had other code"
+    refused = "The backup rule __main__:Mine changed"
     Path("helper.py").write_text("TOP = 1")
     edits = [cell for edit in IN_CELLS for cell in (CELLS.replace(*edit), RESUME)]
     assert printed(CELLS, RESUME, RESUME, *edits) == ["resumed"] * 2 + [refused] * len(IN_CELLS)
