@@ -8,7 +8,7 @@ import typer
 from typer import Option
 
 from alpha.cli.options import ConfigFile, Json, Outputs, Run, given, with_settings
-from alpha.cli.output import INTERRUPTED, note, protect_stdout, say, show, stdout, table
+from alpha.cli.output import CANCELLED, INTERRUPTED, note, protect_stdout, say, show, stdout, table
 from alpha.cli.progress import counting
 from alpha.errors import Halt
 from alpha.models.settings import CallLimits
@@ -91,7 +91,7 @@ def _print(labels: Labels) -> None:
     ordered = f"{sum(each.ordered for each in sets):,} of {len(sets):,}{', simulated' * labels.simulated}"
     say(f"Sets with a better and a worse sibling: {ordered}.")
     if cancelled := sum(task.cancelled_calls for task in labels.tasks):
-        say(f"Calls cancelled in flight, which may be billed beyond the cost: {cancelled:,}.")
+        say(f"{CANCELLED}: {cancelled:,}.")
     say(*(f"{task.id}: {error}" for task in labels.tasks for error in task.errors))
 
 

@@ -13,6 +13,7 @@ from rich.table import Column, Table
 from rich.text import Text
 
 INTERRUPTED = 130
+CANCELLED = "Calls cancelled in flight, which may be billed beyond the cost"
 Result = TypeVar("Result", bound=BaseModel)
 
 # Markup is off because most of what is printed was written by a user, a model or a screen.

@@ -7,7 +7,7 @@ from typing import NoReturn, get_args
 import typer
 from rich.text import Text
 
-from alpha.cli.output import INTERRUPTED, note, percentages, say, show, stdout, table
+from alpha.cli.output import CANCELLED, INTERRUPTED, note, percentages, say, show, stdout, table
 from alpha.cli.progress import outcome
 from alpha.envs.backend import describe_restore
 from alpha.runs.forecast import Forecast
@@ -68,9 +68,7 @@ def _cautions(summary: Summary) -> Iterable[str]:
         "Unusable model replies": sum(spend.unusable_replies for spend in spends),
         "Model calls that failed": sum(spend.failed_calls for spend in spends),
         "Calls with no usage, which budgets count at an estimate": sum(s.estimated_calls for s in spends),
-        "Calls cancelled in flight, which may be billed beyond the cost": sum(
-            t.cancelled_calls for t in tasks
-        ),
+        CANCELLED: sum(task.cancelled_calls for task in tasks),
         "Providers' safety checks": sum(spend.safety_checks for spend in spends),
         "Unscored nodes": sum(task.unscored for task in tasks),
         "Diverged restores": sum(task.diverged for task in tasks),

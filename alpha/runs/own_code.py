@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from pathlib import Path
 
 from alpha.errors import InputError
+from alpha.parts import marked
 from alpha.runs.config import Config
 from alpha.runs.data_files import files_read
 from alpha.runs.notebook import ignoring_changes
@@ -24,9 +25,10 @@ def code_hashes(config: Config, policy: Policy) -> Iterator[dict[str, str]]:
     code = {name: source_of(part) for name, part in parts.items()}
     hashes = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in code.items() if text}
     excerpts = [excerpt for part in parts.values() for excerpt in excerpts_of(part)]
-    for file in files_read(excerpts, dict(config)):
+    fixed = (name for name, field in config.in_effect.items() if not marked(field, "may_change"))
+    for file in files_read(excerpts, {name: getattr(config, name) for name in fixed}):
         # Folders are left out of the name, so that a project can be moved.
-        with suppress(PermissionError), file.open("rb") as stream:
+        with file.open("rb") as stream:
             name, digest = f"file {file.name}", hashlib.file_digest(stream, "sha256").hexdigest()
             hashes[name] = hashes.get(name, "") + digest
     with ignoring_changes(cls for part in parts.values() for cls in users_classes(part)):
@@ -37,7 +39,7 @@ def require_unedited(out: Path, saved: Iterable[Journal], hashes: Mapping[str, s
     """Raise `InputError` for an edited part, unless the edit is to mend the tasks that have no score yet."""
     journals = [*saved] if hashes else []
     began = journals[0].started().code if journals else {}
-    if not (edited := [name for name, digest in hashes.items() if began.get(name, digest) != digest]):
+    if not (edited := [name for name, digest in began.items() if hashes.get(name) != digest]):
         return
     unscored = False
     for history in (journal.read(screens=False) for journal in journals):
@@ -45,7 +47,7 @@ def require_unedited(out: Path, saved: Iterable[Journal], hashes: Mapping[str, s
             return
         unscored |= history.ended.status != "scored"
     if not (retry and unscored):
-        mend = " To go on with the edited code, and keep the scores so far, use --retry-errors." * unscored
+        mend = " To go on with the edit, and keep the scores so far, use --retry-errors." * unscored
         raise InputError(
             f"The {' and the '.join(edited)} changed after the run in {out} began. "
             f"Undo the edit, or choose another --out for a new run.{mend}"

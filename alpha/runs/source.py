@@ -21,9 +21,6 @@ class Excerpt(NamedTuple):
     file: Path | None
     statements: list[Statement]
 
-    def nodes(self) -> Iterator[ast.AST]:
-        return (node for each in self.statements for part in each.nodes for node in ast.walk(part))
-
 
 def excerpts_of(part: type) -> list[Excerpt]:
     """A built-in part has none."""
@@ -61,7 +58,7 @@ def _needed_by(cls: type) -> Iterator[Excerpt]:
 
 def _imports(excerpt: Excerpt, package: str | None) -> Iterator[tuple[str, str]]:
     """Each module that it may import, with the name that it takes from it."""
-    for node in excerpt.nodes():
+    for node in (node for each in excerpt.statements for part in each.nodes for node in ast.walk(part)):
         if isinstance(node, ast.Import):
             for alias in node.names:
                 yield from ((alias.name, EVERY_NAME), (_top(alias.name), EVERY_NAME))

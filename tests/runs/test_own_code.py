@@ -85,6 +85,30 @@ def test_an_edit_of_a_file_that_the_part_reads_is_refused():
     assert alpha(*RUN).stdout == first
 
 
+@pytest.mark.slow
+def test_a_file_that_the_part_read_must_still_be_there():
+    write("= 1.0", "= __import__('os').path.exists('weight.txt') and float(open('weight.txt').read())")
+    Path("weight.txt").write_text("1")
+    alpha(*RUN)
+    Path("weight.txt").unlink()
+    assert "The file weight.txt changed after the run" in alpha(*RUN, status=2).stderr
+
+
+@pytest.mark.slow
+def test_a_setting_that_may_change_may_name_another_file():
+    settings = """
+    class Settings(alpha.Settings):
+        hosts: str = alpha.setting("a.txt", "A file.", may_change=True)
+
+    def connect(self):
+        return open(self.settings.hosts).read()
+"""
+    write("    pass\n", settings)
+    Path("a.txt").write_text("one")
+    Path("b.txt").write_text("two")
+    assert alpha(*RUN).stdout == alpha(*RUN, "--option", "hosts=b.txt").stdout
+
+
 def load(text, monkeypatch):
     file = Path(f"edition{len([*Path().iterdir()])}.py").absolute()
     file.write_text(text)
@@ -136,6 +160,13 @@ READS_IT = [
     "file = DATA; file = file / 'a.txt'; self.file = DATA / 'a.txt'; pandas.read_csv(self.file)",
     "numpy.load(file=str(DATA / 'a.txt'))",
     "self.settings.rules.read_text()",
+    "[open(each) for each in self.settings.several]",
+    "read(DATA / 'a.txt'); write('data/api-key.txt')",
+    "read(file=named('a'))",
+    "open(named())",
+    "open(Path(__file__).parents[0] / ('data' + '/a.txt'))",
+    "open({'a': Path.cwd() / 'data/a.txt'}['a'])",
+    "[each.read_text() for each in sorted(DATA.glob('*.txt'))]",
 ]
 DOES_NOT_READ_IT = [
     "print('data/a.txt')",
@@ -143,9 +174,19 @@ DOES_NOT_READ_IT = [
     "open('data/a.txt'); (DATA / 'a.txt').open(mode='wb')",
     "cache = DATA / 'a.txt'; cache.read_text(); cache.write_text('')",
     "torch.load('data/a.txt'); torch.save(self, 'data/a.txt')",
-    "open('data/api-key.txt')",
+    "read('data/a.txt'); write('data/a.txt')",
+    "read('data/a.txt'); Path('new').replace(DATA / 'a.txt')",
+    "open('data/api-key.txt'); open('.env'); open('openai.txt')",
+    "a = 'a'; a = a + a + a + a; a = [a, a / a, a / a / a]; open(a)",
     "open('data/absent.txt'); open('data'); open('\\0'); open('a' * 9999)",
 ]
+HELPERS = """
+from pathlib import Path
+def read(file): return open(file).read()
+def write(file): open(file, 'w')
+def named(name='a'): return f'{DATA}/{name}.txt'
+DATA: Path = Path('data')
+"""
 
 
 @pytest.mark.parametrize("code", [*READS_IT, *DOES_NOT_READ_IT])
@@ -153,10 +194,10 @@ def test_a_file_counts_if_the_part_reads_it_and_never_writes_it(code, monkeypatc
     Path("data").mkdir()
     (file := Path("data/a.txt")).touch()
     Path("data/api-key.txt").touch()
-    part = load(
-        f"from pathlib import Path\nDATA: Path = Path('data'){PART.replace('return K', code)}", monkeypatch
-    )
-    assert files_read(excerpts_of(part), {"rules": file}) == [file.resolve()] * (code in READS_IT)
+    Path(".env").touch()
+    Path("openai.txt").write_text("sk-0123456789abcdefghij\n")
+    excerpts = excerpts_of(load(HELPERS + PART.replace("return K", code), monkeypatch))
+    assert files_read(excerpts, {"rules": file, "several": [file]}) == [file.resolve()] * (code in READS_IT)
 
 
 USES_K = {
