@@ -12,6 +12,7 @@ from alpha.runs.source import Excerpt
 READS = re.compile(r"open|read_\w+|load|loadtxt|genfromtxt")
 WRITES = re.compile(r"write_\w+|save\w*|dump|to_\w+|replace|rename|move")
 WRITING_MODE = re.compile(r"[rbt]*[wax+][bt+]*")
+# The rule for variables' names would also take answer_key.json and tokens.json for secrets.
 SECRET_NAME = re.compile(r"^\.|\.env$|^keys?\.|api.?key|secret|credential|password", re.IGNORECASE)
 ONE_KEY = re.compile(rb"\s*[A-Za-z][\w.-]{19,}\s*")
 

@@ -3,6 +3,7 @@
 import hashlib
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from pathlib import Path
 
 from alpha.errors import InputError
@@ -22,11 +23,11 @@ def code_hashes(config: Config, policy: Policy) -> Iterator[dict[str, str]]:
     Their names are like "judge mine:Strict" and "file rules.txt". The run belongs inside the context.
     """
     parts = {str(part): part.cls for part in config.parts if part.kind != "exporter"}
-    code = {name: source_of(part) for name, part in parts.items()}
+    excerpts = {name: excerpts_of(part) for name, part in parts.items()}
+    code = {name: source_of(each) for name, each in excerpts.items()}
     hashes = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in code.items() if text}
-    excerpts = [excerpt for part in parts.values() for excerpt in excerpts_of(part)]
     fixed = (name for name, field in config.in_effect.items() if not marked(field, "may_change"))
-    for file in files_read(excerpts, {name: getattr(config, name) for name in fixed}):
+    for file in files_read(chain(*excerpts.values()), {name: getattr(config, name) for name in fixed}):
         # Folders are left out of the name, so that a project can be moved.
         with file.open("rb") as stream:
             name, digest = f"file {file.name}", hashlib.file_digest(stream, "sha256").hexdigest()

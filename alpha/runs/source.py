@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from importlib.util import find_spec, resolve_name
 from pathlib import Path
@@ -27,9 +27,9 @@ def excerpts_of(part: type) -> list[Excerpt]:
     return [excerpt for cls in users_classes(part) for excerpt in _needed_by(cls)]
 
 
-def source_of(part: type) -> str:
-    """That code, with no comments or docstrings."""
-    return "\n".join(str(statement) for excerpt in excerpts_of(part) for statement in excerpt.statements)
+def source_of(excerpts: Iterable[Excerpt]) -> str:
+    """Their code, with no comments or docstrings."""
+    return "\n".join(str(statement) for excerpt in excerpts for statement in excerpt.statements)
 
 
 def users_classes(part: type) -> list[type]:

@@ -155,9 +155,11 @@ class Worker:
         except ChildExited as error:
             raise WorkerError(f"OSWorld's worker {hide(str(error))}") from None
         except RemoteError as error:
-            if error.kind == "NoTimerError":
-                raise Halt(hide(error.message)) from None
-            failure = OSWorldError(f"{method} failed: {hide(error.cause)}")
+            failure = (
+                Halt(hide(error.message))
+                if error.kind == "NoTimerError"
+                else OSWorldError(f"{method} failed: {hide(error.cause)}")
+            )
             failure.add_note(hide(error.traceback))
         # Raised outside the handler, so that it keeps no link to an error that may quote the password.
         raise failure

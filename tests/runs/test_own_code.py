@@ -147,7 +147,9 @@ HARMLESS = {
 @pytest.mark.parametrize("name", [*EDITS, *HARMLESS])
 def test_a_statement_counts_if_it_sets_or_changes_what_the_part_uses(name, monkeypatch):
     text = (EDITS | HARMLESS)[name]
-    before, after = (source_of(load(each, monkeypatch)) for each in (text, text.replace("111", "0")))
+    before, after = (
+        source_of(excerpts_of(load(each, monkeypatch))) for each in (text, text.replace("111", "0"))
+    )
     assert (before == after) == (name in HARMLESS)
 
 
@@ -229,7 +231,7 @@ def test_the_users_other_modules_count_as_far_as_the_part_uses_them(name, monkey
         monkeypatch.syspath_prepend(folder / "site-packages")
         monkeypatch.syspath_prepend(folder)
         try:
-            return source_of(import_module("mine").Part)
+            return source_of(excerpts_of(import_module("mine").Part))
         finally:
             del sys.path[:2]
             for module in set(sys.modules) - before:
