@@ -26,7 +26,8 @@ def code_hashes(config: Config, policy: Policy) -> Iterator[dict[str, str]]:
     excerpts = {name: excerpts_of(part) for name, part in parts.items()}
     code = {name: source_of(each) for name, each in excerpts.items()}
     hashes = {name: hashlib.sha256(text.encode()).hexdigest() for name, text in code.items() if text}
-    fixed = (name for name, field in config.in_effect.items() if not marked(field, "may_change"))
+    fields = config.in_effect.items()
+    fixed = (name for name, field in fields if not (marked(field, "may_change") or marked(field, "secret")))
     for file in files_read(chain(*excerpts.values()), {name: getattr(config, name) for name in fixed}):
         # Folders are left out of the name, so that a project can be moved.
         with file.open("rb") as stream:

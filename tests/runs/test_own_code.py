@@ -10,6 +10,7 @@ import pytest
 from nbclient import NotebookClient
 from nbformat import v4
 
+from alpha import read_run
 from alpha.runs.data_files import files_read
 from alpha.runs.source import excerpts_of, source_of
 from tests.command import alpha
@@ -95,10 +96,11 @@ def test_a_file_that_the_part_read_must_still_be_there():
 
 
 @pytest.mark.slow
-def test_a_setting_that_may_change_may_name_another_file():
-    settings = """
+@pytest.mark.parametrize("mark", ["may_change", "secret"])
+def test_a_setting_that_may_change_or_is_secret_may_name_another_file(mark):
+    settings = f"""
     class Settings(alpha.Settings):
-        hosts: str = alpha.setting("a.txt", "A file.", may_change=True)
+        hosts: str = alpha.setting("a.txt", "A file.", {mark}=True)
 
     def connect(self):
         return open(self.settings.hosts).read()
@@ -107,6 +109,7 @@ def test_a_setting_that_may_change_may_name_another_file():
     Path("a.txt").write_text("one")
     Path("b.txt").write_text("two")
     assert alpha(*RUN).stdout == alpha(*RUN, "--option", "hosts=b.txt").stdout
+    assert [[*history.started.code] for history in read_run("run")] == [["backup rule rule:Mine"]] * 2
 
 
 def load(text, monkeypatch):
